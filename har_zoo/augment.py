@@ -1,0 +1,103 @@
+"""Random changes to batches of windows `(batch, time, 3 * sensors)`, made inside the graph.
+
+Each takes the batch and a `keras.random.SeedGenerator`, and draws anew for every window.
+"""
+
+from collections.abc import Callable, Sequence
+
+import keras
+import numpy as np
+from keras import ops
+
+from har_zoo.errors import HarZooError, unknown_name
+from har_zoo.layers.base import Tensor
+
+Seeds = keras.random.SeedGenerator
+
+
+def noise(x: Tensor, seeds: Seeds, std: float = 0.05) -> Tensor:
+    return x + keras.random.normal(ops.shape(x), stddev=std, seed=seeds)
+
+
+def scaling(x: Tensor, seeds: Seeds, std: float = 0.1) -> Tensor:
+    return x * keras.random.normal((ops.shape(x)[0], 1, x.shape[2]), 1.0, std, seed=seeds)
+
+
+def rotation_matrices(count: Tensor, seeds: Seeds, spread: float | None = None) -> Tensor:
+    """Uniformly random rotations, or with `spread`, turns of about that many radians around each axis."""
+    q = keras.random.normal((count, 4), seed=seeds)
+    if spread is not None:
+        q = q * np.float32([0, *[spread / 2] * 3]) + np.float32([1, 0, 0, 0])
+    w, x, y, z = ops.unstack(q / ops.sqrt(ops.sum(q * q, axis=1, keepdims=True)), axis=1)
+    entries = [
+        0.5 - y * y - z * z, x * y - w * z, x * z + w * y,
+        x * y + w * z, 0.5 - x * x - z * z, y * z - w * x,
+        x * z - w * y, y * z + w * x, 0.5 - x * x - y * y,
+    ]  # fmt: skip
+    return 2 * ops.reshape(ops.stack(entries, axis=1), (-1, 3, 3))
+
+
+def _sensors(x: Tensor) -> int:
+    if x.shape[2] % 3:
+        raise HarZooError(f"Rotating and mirroring need three channels a sensor, not {x.shape[2]} in all.")
+    return x.shape[2] // 3
+
+
+def turn(x: Tensor, matrices: Tensor) -> Tensor:
+    """Multiply every sensor's vectors by each window's 3 by 3 matrix."""
+    vectors = ops.reshape(x, (-1, x.shape[1] * _sensors(x), 3))
+    return ops.reshape(vectors @ matrices, (-1, *x.shape[1:]))
+
+
+def rotation(x: Tensor, seeds: Seeds, spread: float | None = None) -> Tensor:
+    """The device at another angle: one rotation for all its sensors."""
+    return turn(x, rotation_matrices(ops.shape(x)[0], seeds, spread))
+
+
+def separate_rotations(x: Tensor, seeds: Seeds) -> Tensor:
+    """A rotation for each sensor, as in the SSL paper. No real device does this."""
+    return ops.concatenate([rotation(sensor, seeds) for sensor in ops.split(x, _sensors(x), axis=2)], axis=2)
+
+
+def mirror(x: Tensor, seeds: Seeds) -> Tensor:
+    """Half of the windows as if worn on the other side. Rotation, an axial vector, flips the other two axes."""
+    signs = np.float32([[1, -1, -1] if sensor == 1 else [-1, 1, 1] for sensor in range(_sensors(x))]).ravel()
+    return ops.where(keras.random.uniform((ops.shape(x)[0], 1, 1), seed=seeds) < 0.5, x * signs, x)
+
+
+def sample_at(x: Tensor, positions: Tensor) -> Tensor:
+    """`x` at fractional sample numbers `(batch, time)`, by linear interpolation."""
+    below = ops.clip(ops.floor(positions), 0, x.shape[1] - 2)
+    share = (positions - below)[..., None]
+    rows = ops.cast(below, "int32") + x.shape[1] * ops.arange(ops.shape(x)[0])[:, None]
+    samples = ops.reshape(x, (-1, x.shape[2]))
+    return ops.take(samples, rows, axis=0) * (1 - share) + ops.take(samples, rows + 1, axis=0) * share
+
+
+def time_warp(x: Tensor, seeds: Seeds, std: float = 0.2, knots: int = 4) -> Tensor:
+    """Time runs smoothly faster and slower. The first and last samples stay in place."""
+    length = x.shape[1]
+    speeds = np.maximum(0, 1 - np.abs(np.linspace(0, knots - 1, length - 1) - np.arange(knots)[:, None]))
+    distances = np.pad(speeds.cumsum(axis=1), [(0, 0), (1, 0)]).astype(np.float32)
+    travelled = ops.exp(keras.random.normal((ops.shape(x)[0], knots), stddev=std, seed=seeds)) @ distances
+    return sample_at(x, travelled / travelled[:, -1:] * (length - 1))
+
+
+AUGMENTATIONS: dict[str, Callable[[Tensor, Seeds], Tensor]] = {
+    function.__name__: function for function in (noise, scaling, rotation, separate_rotations, mirror, time_warp)
+}
+
+
+def check_names(names: Sequence[str]) -> tuple[str, ...]:
+    names = (names,) if isinstance(names, str) else tuple(names)
+    for name in names:
+        if name not in AUGMENTATIONS:
+            raise unknown_name("augmentation", name, AUGMENTATIONS)
+    return names
+
+
+def apply(names: Sequence[str], x: Tensor, seeds: Seeds, spread: np.ndarray | float = 1.0) -> Tensor:
+    """The named augmentations in turn. Noise is in units of each channel's `spread`."""
+    for name in names:
+        x = noise(x / spread, seeds) * spread if name == "noise" else AUGMENTATIONS[name](x, seeds)
+    return x

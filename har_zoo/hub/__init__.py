@@ -1,0 +1,1 @@
+"""Saved models: their cards, the catalogue, saving, loading and export."""

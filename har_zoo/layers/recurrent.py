@@ -1,0 +1,33 @@
+"""An LSTM made of plain operations, which XLA fuses and every exporter converts."""
+
+from typing import Any
+
+import keras
+import numpy as np
+from keras import ops
+
+from har_zoo.layers.base import Part, Shape, Tensor
+
+
+class UnrolledLSTM(Part):
+    """The last state of an LSTM over time-major `(time, batch, channels)`. Its weights match Keras's."""
+
+    def __init__(self, channels: int, units: int, **kwargs: Any) -> None:
+        super().__init__(**kwargs)
+        self.kernel = self.add_weight((channels, 4 * units), "glorot_uniform", name="kernel")
+        self.recurrent_kernel = self.add_weight((units, 4 * units), "orthogonal", name="recurrent_kernel")
+        remember = keras.initializers.Constant(np.repeat([0.0, 1.0, 0.0, 0.0], units))
+        self.bias = self.add_weight((4 * units,), remember, name="bias")
+
+    def call(self, x: Tensor) -> Tensor:
+        both = ops.concatenate([self.kernel, self.recurrent_kernel])
+        state, memory = None, 0.0
+        for step in ops.unstack(x):
+            gates = step @ self.kernel if state is None else ops.concatenate([step, state], axis=-1) @ both
+            write, keep, candidate, read = ops.split(gates + self.bias, 4, axis=-1)
+            memory = ops.sigmoid(keep) * memory + ops.sigmoid(write) * ops.tanh(candidate)
+            state = ops.sigmoid(read) * ops.tanh(memory)
+        return state
+
+    def compute_output_shape(self, input_shape: Shape) -> Shape:
+        return input_shape[1], self.recurrent_kernel.shape[0]

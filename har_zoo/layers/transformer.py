@@ -1,0 +1,141 @@
+"""HART's blocks. Tokens travel as one `(batch * tokens, width)` matrix, so that each product is a large one."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import keras
+import numpy as np
+import tensorflow as tf
+from keras import ops
+
+from har_zoo.layers.base import Part, Tensor, dense
+from har_zoo.layers.compilation import in_compiled_halves
+from har_zoo.layers.dropout import draw_keys, keep_factors
+from har_zoo.layers.normalization import LayerNorm
+
+TAPS = (3, 7, 15, 31, 31, 31)
+HEADS = 3
+
+
+class FoldedAttention(Part):
+    """Self-attention whose query and key matrices, and value and output matrices, are multiplied once a step."""
+
+    def __init__(self, width: int, **kwargs: Any) -> None:
+        super().__init__(**kwargs)
+        limit = (6 / (width + HEADS * width)) ** 0.5
+        # Query, key, value and output, stacked: fewer variables make a faster optimizer.
+        self.kernels = self.add_weight(
+            (4, HEADS, width, width), keras.initializers.RandomUniform(-limit, limit), name="kernels"
+        )
+        self.biases = self.add_weight((3, HEADS, 1, width), "zeros", name="biases")
+        self.output_bias = self.add_weight((width,), "zeros", name="output_bias")
+
+    def call(self, x: Tensor, *, tokens: int, keep: Tensor = None) -> Tensor:
+        width = x.shape[-1]
+        query, key, value, output = ops.unstack(self.kernels)
+        query_bias, _, value_bias = ops.unstack(self.biases)  # the key's bias cancels in the softmax
+        key = ops.transpose(key, (0, 2, 1)) / width**0.5
+        probes = x @ ops.reshape(ops.transpose(query @ key, (1, 0, 2)), (width, -1))
+        probes = ops.reshape(probes + ops.reshape(query_bias @ key, (-1,)), (-1, tokens * HEADS, width))
+        windows = ops.reshape(x, (-1, tokens, width))
+        weights = ops.softmax(tf.matmul(probes, windows, transpose_b=True))
+        offsets = ops.reshape(value_bias @ output, (HEADS, width))
+        if keep is None:
+            offset = ops.sum(offsets, axis=0)
+        else:  # after dropout, a head's weights no longer add up to one
+            weights = weights * ops.reshape(keep, (-1, tokens * HEADS, tokens))
+            offset = ops.reshape(ops.sum(weights, axis=-1), (-1, HEADS)) @ offsets
+        mixed = ops.reshape(weights @ windows, (-1, HEADS * width))
+        return mixed @ ops.reshape(value @ output, (-1, width)) + (offset + self.output_bias)
+
+
+class LightConv(Part):
+    """A convolution over tokens with one softmax-normalised kernel for each head, as a banded matrix."""
+
+    def __init__(self, width: int, taps: int, **kwargs: Any) -> None:
+        super().__init__(**kwargs)
+        heads = next(count for count in (4, 3, 2, 1) if width % count == 0)
+        self.kernel = self.add_weight((taps, heads), "glorot_uniform", name="kernel")
+
+    def call(self, x: Tensor, *, tokens: int) -> Tensor:
+        (taps, heads), width = self.kernel.shape, x.shape[-1]
+        tap = np.arange(tokens) - np.arange(tokens)[:, None] + (taps - 1) // 2
+        spread = (tap.ravel() == np.arange(taps)[:, None]).astype(np.float32)
+        band = ops.reshape(ops.transpose(ops.softmax(self.kernel, axis=0)) @ spread, (heads, tokens, tokens))
+        by_head = ops.transpose(ops.reshape(x, (-1, tokens, heads, width // heads)), (2, 1, 0, 3))
+        mixed = band @ ops.reshape(by_head, (heads, tokens, -1))
+        mixed = ops.transpose(ops.reshape(mixed, (heads, tokens, -1, width // heads)), (2, 1, 0, 3))
+        return ops.reshape(mixed, (-1, width))
+
+
+class HartBlock(Part):
+    """Attention on the outer quarters of the channels and a light convolution on the middle, then an MLP."""
+
+    def __init__(self, width: int, index: int, dropout: float, drop_path: float, **kwargs: Any) -> None:
+        super().__init__(**kwargs)
+        self.index, self.dropout, self.drop_path = index, dropout, drop_path
+        self.mixer_norm = LayerNorm(width)
+        self.first = FoldedAttention(width // 4)
+        self.middle = LightConv(width - 2 * (width // 4), TAPS[min(index, len(TAPS) - 1)])
+        self.last = FoldedAttention(width // 4)
+        self.mlp_norm = LayerNorm(width)
+        self.expand = dense(width, 2 * width, "silu")
+        self.reduce = dense(2 * width, width)
+
+    def call(self, x: Tensor, *, tokens: int, keys: Tensor = None) -> Tensor:
+        width = x.shape[-1]
+
+        def keep(site: int, columns: int) -> Tensor:
+            if keys is None or not self.dropout:
+                return None
+            return keep_factors(keys, columns, self.dropout, 5 * self.index + site)
+
+        def residual(site: int, update: Tensor) -> Tensor:
+            if keys is None or not self.drop_path:
+                return update
+            survives = keep_factors(keys[::tokens], 1, self.drop_path, 5 * self.index + site)
+            return update * ops.reshape(ops.tile(survives, (1, tokens)), (-1, 1))
+
+        first, middle, last = ops.split(self.mixer_norm(x), [width // 4, width - width // 4], axis=-1)
+        mixed = [
+            self.first(first, tokens=tokens, keep=keep(0, HEADS * tokens)),
+            self.middle(middle, tokens=tokens),
+            self.last(last, tokens=tokens, keep=keep(1, HEADS * tokens)),
+        ]
+        x = x + residual(2, ops.concatenate(mixed, axis=-1))
+        hidden = self.expand(self.mlp_norm(x))
+        if (kept := keep(3, 2 * width)) is not None:
+            hidden = hidden * kept
+        return x + residual(4, self.reduce(hidden))
+
+
+class HartStack(Part):
+    """Blocks and a final layer norm, on `(batch, tokens, width)`."""
+
+    def __init__(self, width: int, depth: int, dropout: float, **kwargs: Any) -> None:
+        super().__init__(**kwargs)
+        self.blocks = [HartBlock(width, i, dropout, dropout * i / max(depth - 1, 1)) for i in range(depth)]
+        self.norm = LayerNorm(width)
+        self.seeds = keras.random.SeedGenerator()
+        self.noisy = dropout > 0
+
+    def call(self, x: Tensor, training: bool = False) -> Tensor:
+        return in_compiled_halves(lambda *part: self.norm(self._run(*part)[-1]), x, *self._keys(x, training))
+
+    def levels(self, x: Tensor, training: bool = False) -> list[Tensor]:
+        """The output of every block."""
+        return self._run(x, *self._keys(x, training))
+
+    def _keys(self, x: Tensor, training: bool) -> Sequence[Tensor]:
+        if not (training and self.trainable and self.noisy):
+            return ()
+        return (ops.reshape(draw_keys(ops.shape(x)[0] * x.shape[1], self.seeds), (-1, x.shape[1])),)
+
+    def _run(self, x: Tensor, keys: Tensor = None) -> list[Tensor]:
+        _, tokens, width = x.shape
+        keys = None if keys is None else ops.reshape(keys, (-1, 1))
+        x, outputs = ops.reshape(x, (-1, width)), []
+        for block in self.blocks:
+            x = block(x, tokens=tokens, keys=keys)
+            outputs.append(ops.reshape(x, (-1, tokens, width)))
+        return outputs
