@@ -83,8 +83,51 @@ def time_warp(x: Tensor, seeds: Seeds, std: float = 0.2, knots: int = 4) -> Tens
     return sample_at(x, travelled / travelled[:, -1:] * (length - 1))
 
 
+def pace(x: Tensor, seeds: Seeds, length: int | None = None, spread: float = 0.2) -> Tensor:
+    """`length` samples from a random place, at a random speed. Past its ends the window is reflected."""
+    length, last, count = length or x.shape[1], x.shape[1] - 1, ops.shape(x)[0]
+    speed = ops.exp(keras.random.uniform((count, 1), -spread, spread, seed=seeds))
+    start = keras.random.uniform((count, 1), seed=seeds) * (last - speed * (length - 1))
+    return sample_at(x, last - ops.abs(last - ops.abs(start + speed * np.arange(length, dtype=np.float32))))
+
+
+def low_rate(x: Tensor, seeds: Seeds, share: float = 0.15, slowest: float = 4.2) -> Tensor:
+    """A `share` of the windows as if first sampled 2 to `slowest` times more slowly."""
+    count, samples = ops.shape(x)[0], np.arange(x.shape[1], dtype=np.float32)
+    chosen = keras.random.uniform((count, 1), seed=seeds) < share
+    stride = ops.where(chosen, keras.random.uniform((count, 1), 2, slowest, seed=seeds), 1.0)
+    return sample_at(sample_at(x, ops.minimum(stride * samples, samples[-1])), samples / stride)
+
+
+def _gravity(x: Tensor) -> Tensor:
+    return ops.mean(x, axis=1, keepdims=True) * np.float32(np.arange(x.shape[2]) < 3)
+
+
+def amplitude(x: Tensor, seeds: Seeds, std: float = 0.3) -> Tensor:
+    """A gentler or a more vigorous wearer. Gravity, and any magnetometer, stay as they are."""
+    count, gravity = ops.shape(x)[0], _gravity(x)
+    gain = keras.random.normal((count, 1, 1), stddev=std, seed=seeds)
+    gain = gain + keras.random.normal((count, 1, x.shape[2]), stddev=std / 2, seed=seeds)
+    miscalibration = keras.random.normal((count, 1, 1), 1.0, 0.015, seed=seeds)
+    return gravity * miscalibration + (x - gravity) * ops.exp(gain * np.float32(np.arange(x.shape[2]) < 6))
+
+
+def tilt(x: Tensor, seeds: Seeds, spread: float = 0.25) -> Tensor:
+    """The motion turned a little against gravity, as on a limb that hangs otherwise."""
+    gravity = _gravity(x)
+    return ops.concatenate([(gravity + rotation(x - gravity, seeds, spread))[..., :6], x[..., 6:]], axis=2)
+
+
+def no_gyroscope(x: Tensor, seeds: Seeds, share: float = 0.15) -> Tensor:
+    silenced = keras.random.uniform((ops.shape(x)[0], 1, 1), seed=seeds) < share
+    return ops.where(silenced, x * np.float32(np.arange(x.shape[2]) // 3 != 1), x)
+
+
 AUGMENTATIONS: dict[str, Callable[[Tensor, Seeds], Tensor]] = {
-    function.__name__: function for function in (noise, scaling, rotation, separate_rotations, mirror, time_warp)
+    function.__name__: function
+    for function in (
+        noise, scaling, rotation, separate_rotations, mirror, time_warp, pace, low_rate, amplitude, tilt, no_gyroscope,
+    )
 }
 
 

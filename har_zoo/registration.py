@@ -7,7 +7,8 @@ import wrapt
 
 MODELS = {
     "models": ("HART", "ISPL", "TNNAR", "VariationalEncoder", "Anywear", "Classifier"),
-    "pretraining": ("MAE", "SimCLR", "Data2Vec", "Supervised"),
+    "pretraining": ("MAE", "SimCLR", "Data2Vec", "Supervised", "WornAnywhere"),
+    "adaptation": ("SourceOnly", "MMD", "DAN", "DeepCORAL", "CoDATS", "CALDA", "VaCDA"),
 }
 
 

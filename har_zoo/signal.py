@@ -82,7 +82,7 @@ def align(streams: Sequence[Stream], rate: float, max_gap: float = MAX_GAP_S) ->
     """Join sensors side by side at `rate`, over each stretch where none of them has a gap."""
     streams = [tidy(stream) for stream in streams]
     segments = []
-    for start, stop in _covered_by_all(streams, max_gap):
+    for start, stop in common_spans(streams, max_gap):
         count = int((stop - start + _TOLERANCE_S) * rate) + 1
         parts = []
         for times, values in streams:
@@ -92,7 +92,8 @@ def align(streams: Sequence[Stream], rate: float, max_gap: float = MAX_GAP_S) ->
     return segments
 
 
-def _covered_by_all(streams: Sequence[Stream], max_gap: float) -> list[tuple[float, float]]:
+def common_spans(streams: Sequence[Stream], max_gap: float) -> list[tuple[float, float]]:
+    """The stretches of time in which none of these sorted streams has a gap."""
     edges, changes = [], []
     for times, _ in streams:
         if not len(times):

@@ -15,10 +15,11 @@ from tqdm.auto import tqdm
 
 from har_zoo.errors import HarZooError
 from har_zoo.files import PathLike, replacing
+from har_zoo.layers.compilation import plain_graph
 
 CHECKPOINT_FORMAT = 1
 CHECKPOINT_EVERY_S = 20.0
-ROWS_PER_CALL = 16384  # how much is drawn into memory at once
+ROWS_PER_DRAW = 16384  # how much is drawn into memory at once
 
 # Given a generator and a count, returns that many examples as the `(x, y)` of `fit`.
 Draw = Callable[[np.random.Generator, int], tuple[Any, Any]]
@@ -91,13 +92,13 @@ def train(
     if checkpoint and checkpoint.exists():
         progress, best = _restore(checkpoint, model)
     saved = time.monotonic()
-    with tqdm(desc=label, total=plan.steps, initial=progress.steps, unit="step", disable=not label) as bar:
+    with tqdm(desc=label, total=plan.steps, initial=progress.steps, unit="step", mininterval=1, disable=not label) as bar:
         while not _finished(plan, progress):
             started = time.monotonic()
             _train_round(model, draw, plan, progress, bar)
             if validate:
                 score, progress.rounds_since_best = float(validate()), progress.rounds_since_best + 1
-                if progress.best is None or score < progress.best:
+                if progress.best is None or score <= progress.best:
                     progress.best, progress.rounds_since_best, best = score, 0, model.get_weights()
             progress.seconds += time.monotonic() - started
             if checkpoint and (time.monotonic() - saved > CHECKPOINT_EVERY_S or _finished(plan, progress)):
@@ -113,18 +114,22 @@ def _finished(plan: Plan, progress: Progress) -> bool:
 
 
 def _train_round(model: keras.Model, draw: Draw, plan: Plan, progress: Progress, bar: tqdm) -> None:
-    end = min(progress.steps + plan.round_steps, plan.steps)
-    tick = [] if bar.disable else [keras.callbacks.LambdaCallback(on_train_batch_end=lambda *_: bar.update())]
+    # Not `fit`: its tf.data pipeline takes seconds to shut down in a process that has one core.
+    end, logs = min(progress.steps + plan.round_steps, plan.steps), []
     while progress.steps < end:
-        steps = min(end - progress.steps, max(1, ROWS_PER_CALL // plan.batch_size))
+        steps = min(end - progress.steps, max(1, ROWS_PER_DRAW // plan.batch_size))
         # Seeded by the step, so that a resumed run draws what an unbroken one would.
-        x, y = draw(np.random.default_rng([plan.seed, progress.steps]), steps * plan.batch_size)
-        history = model.fit(x, y, batch_size=plan.batch_size, shuffle=False, verbose=0, callbacks=tick).history
-        progress.steps += steps
-        progress.logs = {name: float(values[-1]) for name, values in history.items()}
-        if not np.isfinite(progress.logs["loss"]):
-            raise HarZooError(f"The loss is not finite after {progress.steps} steps. Lower the learning rate.")
-        bar.set_postfix(progress.logs, refresh=False)
+        drawn = draw(np.random.default_rng([plan.seed, progress.steps]), steps * plan.batch_size)
+        for batch in zip(*(np.split(array, steps) for array in keras.tree.flatten(drawn) if array is not None)):
+            x, y = keras.tree.pack_sequence_as(drawn, [*batch, None] if drawn[1] is None else batch)
+            with plain_graph():
+                logs.append(model.train_on_batch(x, y, return_dict=True))
+            progress.steps += 1
+            bar.update()
+            if not np.isfinite(logs[-1]["loss"]):
+                raise HarZooError(f"The loss is not finite after {progress.steps} steps. Lower the learning rate.")
+    progress.logs = {name: float(np.mean([log[name] for log in logs])) for name in logs[0]}
+    bar.set_postfix(progress.logs, refresh=False)
 
 
 def _fingerprint(model: keras.Model, draw: Draw, plan: Plan) -> str:

@@ -2,8 +2,6 @@
 
 from collections.abc import Sequence
 
-import numpy as np
-
 from har_zoo import datasets
 from har_zoo.datasets import Windows
 
@@ -12,10 +10,7 @@ REAL = ("uci", "motionsense", "dsads", "wisdm")
 STEPS = {"uci": 16, "motionsense": 32}
 
 
-def without_test_subjects(data: Windows) -> Windows:
-    return data[~np.isin(data.subject, data.test_subjects)]
-
-
-def training_windows(names: Sequence[str] = REAL) -> list[Windows]:
-    """Every position of each dataset, less its test subjects."""
-    return [without_test_subjects(datasets.load(name, "all", step=STEPS.get(name))) for name in names]
+def training_windows(names: Sequence[str] = REAL, length: int = 128, spare_validation: bool = False) -> list[Windows]:
+    """Every position of each dataset, less its test subjects, and if asked, its validation subjects."""
+    sets = (datasets.load(name, "all", length=length, step=STEPS.get(name)) for name in names)
+    return [data.split()[0] if spare_validation else data.without_test_subjects() for data in sets]

@@ -93,6 +93,10 @@ class Windows:
         kept = self[index[self.y] >= 0]
         return replace(kept, y=index[kept.y], classes=list(classes))
 
+    def without_test_subjects(self) -> "Windows":
+        """What a model may be pre-trained on if it is to be scored on this dataset later."""
+        return self[~np.isin(self.subject, self.test_subjects)] if self.test_subjects else self
+
     def draw(self, per_class: int, seed: int = 0) -> "Windows":
         """`per_class` random windows of each class. For one seed, larger draws contain smaller ones."""
         order = np.random.default_rng(seed).permutation(len(self))

@@ -38,7 +38,7 @@ class Card:
         earlier = getattr(start, "card", None) or cls()
         return cls(
             base=earlier.name or earlier.base,
-            input=contract.describe(data[0].x.shape[1:], data[0].rate) if data else earlier.input,
+            input=describe_input(data) if data else earlier.input,
             datasets=[*earlier.datasets, *(describe_data(part, labelled) for part in data)],
             **entries,
         )
@@ -82,6 +82,12 @@ class Card:
         lines += [f"  training: {', '.join(f'{k}={v}' for k, v in self.training.items())}"] * bool(self.training)
         lines += [f"  score: {name}: {value}" for name, value in self.scores.items()]
         return "\n".join(lines + [f"  rebuild: {self.command}"] * bool(self.command))
+
+
+def describe_input(data: Sequence[Windows]) -> dict[str, Any]:
+    with_gyroscope = np.concatenate([part.x[:, :, 3:6].any(axis=(1, 2)) for part in data]).mean()
+    gyroscope = "required" if with_gyroscope > 0.95 else "optional" if with_gyroscope else "unused"
+    return contract.describe(data[0].x.shape[1:], data[0].rate) | {"gyroscope": gyroscope}
 
 
 def describe_data(data: Windows, labelled: bool) -> dict[str, Any]:

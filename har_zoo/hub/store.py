@@ -21,7 +21,7 @@ from har_zoo.models.objective import Objective
 
 WEIGHTS_FILE = "weights.safetensors"
 SAVED_MODEL = "saved_model"
-_OWN_FILES = {CARD_FILE, WEIGHTS_FILE, SAVED_MODEL, ".DS_Store"}
+_OWN_FILES = {CARD_FILE, WEIGHTS_FILE, SAVED_MODEL, "confusion.png", ".DS_Store"}
 _PLAIN_MODULES = {
     None, "builtins", "keras", "keras.activations", "keras.constraints", "keras.initializers", "keras.layers",
     "keras.ops", "keras.regularizers", "keras.src.models.functional", "keras.src.ops.numpy", "keras.src.ops.nn",
@@ -56,7 +56,7 @@ def save_pretrained(model: Any, folder: PathLike, *, precision: str = "float32")
     if hasattr(model, "to_keras"):
         model = model.to_keras()
     if isinstance(model, Objective):
-        model = model.encoder
+        model = getattr(model, "classifier", model.encoder)
     encoder = encoder_of(model)
     folder = check_destination(folder)
     architecture = json.loads(json.dumps(keras.saving.serialize_keras_object(model)))

@@ -62,17 +62,19 @@ def pointwise(layer: keras.layers.Dense, x: Tensor) -> Tensor:
     return ops.reshape(layer(ops.reshape(x, (-1, x.shape[-1]))), (*leading, layer.units))
 
 
-class HalvingConv(Part):
-    """A same-padded convolution of six taps and stride two on `(batch, time, channels)`."""
+class ShortConv(Part):
+    """A same-padded convolution of `3 * stride` taps on `(batch, time, channels)`, as one matrix product."""
 
-    def __init__(self, channels: int, filters: int, **kwargs: Any) -> None:
+    def __init__(self, channels: int, filters: int, stride: int = 1, use_bias: bool = True, **kwargs: Any) -> None:
         super().__init__(**kwargs)
-        self.mix = dense(6 * channels, filters, kernel_initializer="he_uniform")
+        self.stride = stride
+        self.mix = dense(3 * stride * channels, filters, use_bias=use_bias)
 
     def call(self, x: Tensor) -> Tensor:
-        steps = (x.shape[1] + 1) // 2
-        pairs = ops.reshape(ops.pad(x, [(0, 0), (2, 2 + x.shape[1] % 2), (0, 0)]), (-1, steps + 2, 2 * x.shape[2]))
-        return pointwise(self.mix, ops.concatenate([pairs[:, i : i + steps] for i in range(3)], axis=-1))
+        stride, steps = self.stride, -(-x.shape[1] // self.stride)
+        padded = ops.pad(x, [(0, 0), (stride, stride + -x.shape[1] % stride), (0, 0)])
+        groups = ops.reshape(padded, (-1, steps + 2, stride * x.shape[2]))
+        return pointwise(self.mix, ops.concatenate([groups[:, i : i + steps] for i in range(3)], axis=-1))
 
     def compute_output_shape(self, input_shape: Shape) -> Shape:
-        return input_shape[0], (input_shape[1] + 1) // 2, self.mix.units
+        return input_shape[0], -(-input_shape[1] // self.stride), self.mix.units

@@ -19,6 +19,7 @@ from har_zoo.layers.normalization import Scaling
 
 PREDICT_BATCH = 128
 PREDICT_THREADS = 4
+EAGER_WINDOWS = 1500  # until a model has predicted this many, compiling would cost more than it saves
 
 
 # Keras rewrites the bases of a class once it is used as a functional model, so what functional and
@@ -40,7 +41,7 @@ class ZooModel(_KerasModel):
         names = inspect.signature(type(self).__init__).parameters
         kept = {name: arguments[name] for name in names if name not in ("self", "kwargs")}
         # In a namespace, where Keras does not track the values as layers.
-        self._own = SimpleNamespace(arguments=kept, forward=None)
+        self._own = SimpleNamespace(arguments=kept, forward=None, predicted=0)
 
     def get_config(self) -> dict[str, Any]:
         arguments = {k: v.tolist() if isinstance(v, np.ndarray) else v for k, v in self._own.arguments.items()}
@@ -83,8 +84,9 @@ class ZooModel(_KerasModel):
             with plain_graph():
                 return super().predict(x, batch_size, verbose, steps, callbacks)
         x, size = self.check(x), batch_size or PREDICT_BATCH
-        if len(x) <= size and self._own.forward is None:  # not worth tracing
-            return keras.ops.convert_to_numpy(self(x, training=False))
+        self._own.predicted += len(x)
+        if self._own.predicted <= (EAGER_WINDOWS if self.xla else size):
+            return np.concatenate([self(x[i : i + size], training=False) for i in range(0, len(x), size)])
         forward = self._traced(size)
 
         def run(start: int) -> np.ndarray:

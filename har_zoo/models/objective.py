@@ -49,12 +49,13 @@ class Objective(ZooModel, keras.Model):
             results = self.measure(data, training=True)
             # Replicas' gradients are summed.
             loss = (results["loss"] + sum(self.encoder.losses)) / tf.distribute.get_strategy().num_replicas_in_sync
-        self.optimizer.apply(tape.gradient(loss, weights, unconnected_gradients="zero"), weights)
+        self.optimizer.apply(tape.gradient(loss, [w.value for w in weights], unconnected_gradients="zero"), weights)
         self.after_update()
         return self._track(results, data)
 
     def test_step(self, data: Any) -> dict[str, Tensor]:
-        return self._track(self.measure(data, training=False), data)
+        with plain_graph():
+            return self._track(self.measure(data, training=False), data)
 
     def _track(self, results: dict[str, Tensor], data: Any) -> dict[str, Tensor]:
         for tracker in self.trackers:

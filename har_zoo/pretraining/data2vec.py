@@ -23,6 +23,13 @@ class CollapseWarning(UserWarning):
     """The teacher gives every window nearly the same targets, so the encoder is learning nothing."""
 
 
+def warn_of_collapse(spread: float) -> bool:
+    if collapsed := spread < COLLAPSED_BELOW:
+        advice = "Raise tau or lower the learning rate."
+        warnings.warn(f"data2vec has collapsed: target_spread is {spread:.3f}. {advice}", CollapseWarning, 3)
+    return collapsed
+
+
 @keras.saving.register_keras_serializable("har_zoo")
 class Data2Vec(Objective):
     """Defaults for HART: `mask_ratio` 0.5, `tau` 0.9999, `top` 3 blocks. For iSPL: 0.75, 0.998 and 2.
@@ -78,7 +85,5 @@ class Data2Vec(Objective):
 
     def fit(self, *args: Any, **kwargs: Any) -> keras.callbacks.History:
         history = super().fit(*args, **kwargs)
-        if (spread := history.history.get("target_spread", [1.0])[-1]) < COLLAPSED_BELOW:
-            advice = "Raise tau or lower the learning rate."
-            warnings.warn(f"data2vec has collapsed: target_spread is {spread:.3f}. {advice}", CollapseWarning, 2)
+        warn_of_collapse(history.history.get("target_spread", [1.0])[-1])
         return history

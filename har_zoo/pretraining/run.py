@@ -12,8 +12,9 @@ from har_zoo.errors import HarZooError, unknown_name
 from har_zoo.files import PathLike
 from har_zoo.hub.card import Card
 from har_zoo.models import HART, ISPL
+from har_zoo.models.classifier import encoder_of
 from har_zoo.models.objective import Objective
-from har_zoo.pretraining.data2vec import COLLAPSED_BELOW, Data2Vec
+from har_zoo.pretraining.data2vec import Data2Vec, warn_of_collapse
 from har_zoo.pretraining.mae import MAE
 from har_zoo.pretraining.simclr import SimCLR
 from har_zoo.pretraining.supervised import Supervised
@@ -55,6 +56,7 @@ def pretrain(
     keras.utils.set_random_seed(plan.seed)
     if isinstance(encoder, str):
         encoder = encoder_for(method, encoder, plan.seed)
+    encoder = encoder_of(encoder)
     pool = Windows.concatenate([*sources, *validation])
     *groups, held_out = np.split(np.arange(len(pool)), np.cumsum([len(source) for source in sources]))
     labelled = method == "supervised"
@@ -72,13 +74,14 @@ def pretrain(
 
     def validate() -> float:
         rows = np.random.default_rng(plan.seed).permutation(held_out)
-        return objective.evaluate(pool.x[rows], pool.y[rows], plan.batch_size, verbose=0, return_dict=True)["loss"]
+        batches = np.resize(rows, (-(-len(rows) // plan.batch_size), plan.batch_size))
+        return float(np.mean([objective.test_on_batch(pool.x[b], pool.y[b], return_dict=True)["loss"] for b in batches]))
 
     label = f"{method} on {encoder.name}" if verbose else None
     progress = train(objective, draw, plan, validate=validate if validation else None, checkpoints=checkpoints, label=label)
     training = {"method": method, **asdict(plan), **options, "steps": progress.steps, "seconds": round(progress.seconds)}
     training |= {f"final_{name}": round(value, 4) for name, value in progress.logs.items()}
     if method == "data2vec":
-        training["collapsed"] = progress.logs["target_spread"] < COLLAPSED_BELOW
+        training["collapsed"] = warn_of_collapse(progress.logs["target_spread"])
     encoder.card = Card.derive(encoder, sources, labelled=labelled, training=training)
     return encoder

@@ -1,0 +1,3 @@
+from har_zoo.cli import main
+
+main()

@@ -1,0 +1,38 @@
+"""The `har-zoo` command. Each subcommand parses, calls the library, and prints."""
+
+import sys
+
+import typer
+
+from har_zoo.cli import browse, deploy, train
+from har_zoo.errors import HarZooError
+
+app = typer.Typer(
+    help="Recognise human activity from wearable sensors.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+app.command()(train.demo)
+app.command("list")(browse.list_models)
+app.command("datasets")(browse.list_datasets)
+for command in (train.pretrain, train.finetune, train.adapt, deploy.predict, deploy.export):
+    app.command()(command)
+
+
+def main() -> None:
+    try:
+        status = app(sys.argv[1:] or ["--help"], "har-zoo", standalone_mode=False)
+    except Exception as error:
+        if hasattr(error, "format_message"):  # a mistake in the arguments
+            message = f"{error.format_message()} See --help."
+        elif isinstance(error, HarZooError):
+            message = str(error)
+        elif isinstance(error, OSError):
+            message = f"{error}. Check the path, its permissions and the free space."
+        else:
+            raise
+        print("har-zoo:", *message.split(), file=sys.stderr)
+        status = 2
+    sys.exit(status or 0)

@@ -1,0 +1,92 @@
+"""What the subcommands share."""
+
+import functools
+import inspect
+import os
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from har_zoo import datasets
+from har_zoo.datasets import Windows
+
+Seed = Annotated[int, typer.Option(min=0, max=2**31 - 1)]
+Position = Annotated[str | None, typer.Option(help="Where the dataset's device was worn, or 'all'.")]
+
+READER_OPTIONS: dict[str, tuple[Any, str]] = {
+    "rate": (float, "Samples a second; any time column is then ignored."),
+    "time_unit": (str, "s, ms, us or ns."),
+    "acc_unit": (str, "m/s2, g or mg."),
+    "gyro_unit": (str, "rad/s or deg/s."),
+    "app": (str, "The app that wrote the file, such as sensor_logger, phyphox or plain."),
+    "signs": (str, "android, or ios to negate the acceleration."),
+    "gravity": (bool, "Take the acceleration to include gravity, whatever it looks like."),
+    "max_gap": (float, "Seconds; longer holes split the recording. Default 0.5."),
+    "columns": (str, "Names for the columns, such as time,acc_x,acc_y,acc_z."),
+}
+
+
+def with_reader_options(command: Callable[..., None]) -> Callable[..., None]:
+    """Give a command the reader's options. Those that the user sets arrive in its `**reader`."""
+    *own, _ = inspect.signature(command).parameters.values()
+    added = [
+        inspect.Parameter(
+            name, inspect.Parameter.KEYWORD_ONLY, default=None,
+            annotation=Annotated[kind | None, typer.Option(f"--{name.replace('_', '-')}", help=text)],
+        )
+        for name, (kind, text) in READER_OPTIONS.items()
+    ]  # fmt: skip
+
+    @functools.wraps(command)
+    def run(**arguments: Any) -> None:
+        command(**{k: v for k, v in arguments.items() if v is not None or k not in READER_OPTIONS})
+
+    run.__signature__ = inspect.Signature([*own, *added])  # type: ignore[attr-defined]
+    run.__annotations__ = {parameter.name: parameter.annotation for parameter in (*own, *added)}
+    return run
+
+
+@contextmanager
+def native_logs_hidden() -> Iterator[None]:
+    """TensorFlow's C++ writes some notices straight to standard error, whatever its log level."""
+    sys.stderr.flush()
+    kept = os.dup(2)
+    try:
+        with open(os.devnull, "w") as nowhere:
+            os.dup2(nowhere.fileno(), 2)
+            yield
+    finally:
+        sys.stderr.flush()
+        os.dup2(kept, 2)
+        os.close(kept)
+
+
+def start_tensorflow(xla: bool = True) -> None:
+    """Load TensorFlow, and get its start-up notices out of the way."""
+    os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
+    with native_logs_hidden():
+        import tensorflow as tf
+
+        tf.get_logger().setLevel("ERROR")
+        tf.zeros(1)
+        if xla:
+            tf.function(tf.negative, jit_compile=True, autograph=False)(tf.zeros(1))
+
+
+def is_dataset(source: str) -> bool:
+    """A dataset's name wins over a folder of the same name; `./name` means the folder."""
+    return source.split(":")[0].lower() in datasets.NAMES or not (Path(source).exists() or Path(source).name != source)
+
+
+def load_windows(source: str, *, labelled: bool, position: str | None = None, **reader: Any) -> Windows:
+    """From `dataset`, `dataset:position`, or a path to recordings."""
+    if is_dataset(source):
+        name, _, named_position = source.partition(":")
+        return datasets.load(name, named_position or position)
+    from har_zoo.recordings import read_labelled, read_unlabelled
+
+    return (read_labelled if labelled else read_unlabelled)(source, **reader)

@@ -1,0 +1,97 @@
+"""Runs the cells that have no result yet."""
+
+import subprocess
+import sys
+import time
+import traceback
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from itertools import groupby
+from pathlib import Path
+
+from filelock import Timeout
+
+import har_zoo
+from har_zoo import datasets
+from har_zoo.errors import HarZooError, import_extra
+from har_zoo.experiments.cells import Cell, Row
+from har_zoo.experiments.results import Results
+
+Outcome = list[Row] | str  # rows, or the traceback of a failure
+
+
+def missing_datasets(cells: Sequence[Cell]) -> list[str]:
+    return sorted(name for name in {name for cell in cells for name in cell.datasets} if not datasets.available(name))
+
+
+def pending_cells(cells: Sequence[Cell], results: Results) -> list[Cell]:
+    done, missing = results.keys(), set(missing_datasets(cells))
+    unique = {cell.key: cell for cell in cells}
+    return [cell for key, cell in unique.items() if key not in done and not missing & set(cell.datasets)]
+
+
+def run_cells(
+    cells: Sequence[Cell], results: Results, scheduler: str | None = None, budget: str = ""
+) -> list[tuple[Cell, str]]:
+    """Run what is pending, storing each cell as it ends, and return the failures with their tracebacks.
+
+    With `scheduler`, cells go to that Dask cluster. Without, any number of processes can share one grid.
+    """
+    pending, failures = sorted(pending_cells(cells, results), key=lambda cell: cell.stage), []
+    stamp = {"budget": budget, "commit": _commit()}
+    for _, stage in groupby(pending, lambda cell: cell.stage):
+        outcomes = _on_cluster(list(stage), scheduler) if scheduler else _here(list(stage), results)
+        for cell, outcome in outcomes:
+            if isinstance(outcome, str):
+                failures.append((cell, outcome))
+                print(f"FAILED {cell}\n{outcome}", file=sys.stderr, flush=True)
+            else:
+                results.add(cell, [row | stamp for row in outcome])
+                print(f"done in {outcome[0]['seconds']:.0f} s: {cell}", flush=True)
+    return failures
+
+
+def _execute(cell: Cell) -> Outcome:
+    started = time.monotonic()
+    try:
+        rows = cell.function(**cell.settings, **cell.places)
+        seconds = round(time.monotonic() - started, 1)
+        return [row | {"seconds": seconds} for row in ([rows] if isinstance(rows, dict) else rows or [{}])]
+    except Exception:
+        return traceback.format_exc()
+    finally:
+        if keras := sys.modules.get("keras"):
+            keras.backend.clear_session()
+
+
+def _here(cells: list[Cell], results: Results) -> Iterator[tuple[Cell, Outcome]]:
+    # The first pass skips cells that another process has in hand. The second waits, in case that process died.
+    tried = set()
+    for timeout in (0, -1):
+        for cell in cells:
+            with suppress(Timeout), results.lock(cell.key).acquire(timeout):
+                if cell.key not in tried | results.keys():
+                    tried.add(cell.key)
+                    yield cell, _execute(cell)
+
+
+def _on_cluster(cells: list[Cell], scheduler: str) -> Iterator[tuple[Cell, Outcome]]:
+    distributed = import_extra("distributed", "cluster")
+    try:
+        client = distributed.Client(scheduler)
+    except (OSError, ValueError) as error:
+        raise HarZooError(f"No Dask scheduler answers at {scheduler} ({error}). Start one, or check the address.") from error
+    with client:
+        futures = {client.submit(_execute, cell, pure=False): cell for cell in cells}
+        for future in distributed.as_completed(futures):
+            try:
+                yield futures[future], future.result()
+            except Exception:  # such as a cell that kills every worker it is given to
+                yield futures[future], traceback.format_exc()
+
+
+def _commit() -> str:
+    with suppress(OSError, subprocess.CalledProcessError):
+        command = ["git", "describe", "--always", "--exclude=*"]
+        return subprocess.run(command, cwd=Path(sys.argv[0]).parent, capture_output=True, text=True, check=True).stdout.strip()
+    return f"v{har_zoo.__version__}"

@@ -1,0 +1,127 @@
+"""The fixed part of anywear: features that need no training, and so suit activities that training never saw."""
+
+from typing import Any
+
+import numpy as np
+from keras import initializers, ops
+
+from har_zoo.layers.base import Part, Shape, Tensor
+from har_zoo.layers.gravity import along_time, centre, compress, dot, lowering_matrix, unit
+
+BAND_EDGES_HZ = (0.2, 0.6, 1.0, 1.4, 1.8, 2.2, 2.6, 3.0, 3.7, 4.5, 5.7, 7.2, 9.2, 12.5, 17.0, 25.1)
+POSE_WAVES = 32
+KERNEL_TAPS, KERNELS, KERNEL_POSITIONS = 9, 96, 24
+KERNEL_LOWERINGS = (1, 2, 4, 8)
+# Below these, in m/s² and rad/s, devices differ by their noise alone.
+NOISE_FLOOR = (0.01, 0.003)
+
+
+def _band_matrices(length: int, rate: float) -> tuple[np.ndarray, np.ndarray]:
+    """A tapered DFT, and the matrix that sums its squares into bands."""
+    hertz = np.arange(1, length // 2 + 1) * rate / length
+    angle = 2 * np.pi * np.arange(length)[:, None] * hertz / rate
+    taper = np.sin(np.pi * (np.arange(length)[:, None] + 0.5) / length)
+    bands = np.digitize(hertz, BAND_EDGES_HZ)[:, None] == np.arange(1, len(BAND_EDGES_HZ))
+    return np.hstack([np.cos(angle), np.sin(angle)]) * taper * 2 / length, bands
+
+
+def _flat(x: Tensor) -> Tensor:
+    return ops.reshape(x, (-1, x.shape[1] * x.shape[2]))
+
+
+class Descriptors(Part):
+    """Windows to blocks of features. `spectrum` and `shape` ignore the device's angle; the rest record it."""
+
+    def __init__(self, length: int, channels: int, rate: float, **kwargs: Any) -> None:
+        super().__init__(**kwargs)
+        self.sensors = min(channels // 3, 2)
+        self.transform, self.bands = _band_matrices(length, rate)
+        self.floor = np.float32(NOISE_FLOOR[: self.sensors])
+        self.lowerings = [lowering_matrix(length, factor) for factor in KERNEL_LOWERINGS if length >= KERNEL_TAPS * factor]
+        # Random, and saved as weights, so that a model never depends on a generator's future output.
+        normal, inputs = initializers.RandomNormal(stddev=1.0), 3 * self.sensors * KERNEL_TAPS
+        self.waves = self.add_weight((3, POSE_WAVES), normal, trainable=False, name="waves")
+        self.kernels = self.add_weight((len(self.lowerings), inputs + 1, KERNELS), _sparse_kernels, trainable=False, name="kernels")
+        self.widths = {name: block.shape[1] for name, block in self.blocks(ops.ones((1, length, channels))).items()}
+
+    def call(self, x: Tensor) -> Tensor:
+        return ops.concatenate(list(self.blocks(x).values()), axis=1)
+
+    def compute_output_shape(self, input_shape: Shape) -> Shape:
+        return input_shape[0], sum(self.widths.values())
+
+    def blocks(self, x: Tensor) -> dict[str, Tensor]:
+        x = ops.transpose(x[:, :, : 3 * self.sensors], (0, 2, 1))
+        up, motion = unit(ops.mean(x[:, :3], axis=2, keepdims=True)), centre(x)
+        sensors = ops.split(motion, self.sensors, axis=1)
+        vertical = ops.concatenate([dot(sensor, up) for sensor in sensors], axis=1)
+        angles = 2.5 * (_flat(up) @ self.waves)
+        real, imaginary = ops.split(along_time(ops.concatenate([vertical, motion], axis=1), self.transform), 2, axis=2)
+        power, axes = along_time(real * real + imaginary * imaginary, self.bands), self._axes(motion)
+        return {
+            "spectrum": self._spectrum(power),
+            "shape": self._shape(sensors, vertical),
+            "pose": ops.concatenate([4 * _flat(up), ops.sin(angles), ops.cos(angles)], axis=1),
+            "incline": ops.concatenate([_flat(up * ops.transpose(up, (0, 2, 1))), ops.abs(_flat(up))], axis=1),
+            "axes": axes,
+            "unsigned_axes": ops.abs(axes),
+            "axis_spectrum": self._axis_spectrum(power[:, self.sensors :]),
+            "kernels": self._kernel_responses(motion),
+        }
+
+    def _axis_spectrum(self, power: Tensor) -> Tensor:
+        """Each axis's share of its sensor's power, in wide bands."""
+        wide = np.arange(power.shape[2])[:, None] // 3 == np.arange(power.shape[2] // 3)
+        logs = ops.log(along_time(power, wide) + np.repeat(self.floor, 3)[:, None] ** 2 / 4)
+        logs = ops.reshape(logs, (-1, self.sensors, 3, wide.shape[1]))
+        return ops.reshape(logs - ops.mean(logs, axis=2, keepdims=True), (-1, power.shape[1] * wide.shape[1]))
+
+    def _spectrum(self, power: Tensor) -> Tensor:
+        """Log power in each band, of each sensor's vertical and horizontal part."""
+        upright = power[:, : self.sensors]
+        total = ops.sum(ops.reshape(power[:, self.sensors :], (-1, self.sensors, 3, power.shape[2])), axis=2)
+        floor = np.tile(self.floor, 2)[:, None] ** 2 / 4
+        return _flat(ops.log(ops.concatenate([upright, ops.relu(total - upright)], axis=1) + floor))
+
+    def _shape(self, sensors: list[Tensor], vertical: Tensor) -> Tensor:
+        """How peaked and lopsided the motion is, whatever its size."""
+        sizes = ops.concatenate([ops.sqrt(dot(sensor, sensor) + 1e-12) for sensor in sensors], axis=1)
+        signals = ops.concatenate([vertical, sizes], axis=1)
+        z = signals * ops.rsqrt(ops.mean(signals * signals, axis=2, keepdims=True) + np.tile(self.floor, 2)[:, None] ** 2)
+        change = z[:, :, 2:] - z[:, :, :-2]
+        views = (z * z * z, ops.abs(z), ops.tanh(3 * z), ops.abs(change), change * change * change)
+        extremes = [ops.max(z, axis=2), ops.min(z, axis=2)]
+        return compress(ops.concatenate([*(ops.mean(view, axis=2) for view in views), *extremes], axis=1))
+
+    def _axes(self, motion: Tensor) -> Tensor:
+        """How the motion lies along the device's own axes."""
+        variance = ops.mean(motion * motion, axis=2, keepdims=True) + np.repeat(self.floor, 3)[:, None] ** 2
+        z = motion * ops.rsqrt(variance)
+        correlation = _flat(z @ ops.transpose(z, (0, 2, 1))) / z.shape[2]
+        above_diagonal = np.eye(z.shape[1] ** 2, dtype=np.float32)[:, np.triu(np.ones((z.shape[1],) * 2), 1).ravel() > 0]
+        skew = compress(ops.mean(z * z * z, axis=2))
+        return ops.concatenate([2 * correlation @ above_diagonal, skew, ops.log(_flat(variance)) / 2], axis=1)
+
+    def _kernel_responses(self, motion: Tensor) -> Tensor:
+        """As in MiniRocket, the share of the time for which each random kernel's response is above its threshold."""
+        motion, responses = compress(motion * np.repeat(np.float32([3, 8][: self.sensors]), 3)[:, None]), []
+        for lowering, kernel in zip(self.lowerings, ops.unstack(self.kernels)):
+            last = lowering.shape[1] - KERNEL_TAPS
+            starts = np.unique(np.linspace(0, last, KERNEL_POSITIONS).round().astype(int))
+            patches = along_time(motion, lowering[:, (starts[:, None] + np.arange(KERNEL_TAPS)).ravel()])
+            patches = ops.transpose(ops.reshape(patches, (-1, motion.shape[1], len(starts), KERNEL_TAPS)), (0, 2, 1, 3))
+            response = ops.reshape(patches, (-1, motion.shape[1] * KERNEL_TAPS)) @ kernel[:-1] + kernel[-1]
+            responses.append(ops.mean(ops.reshape(ops.clip(response, 0.0, 1.0), (-1, len(starts), KERNELS)), axis=1))
+        return ops.concatenate(responses, axis=1)
+
+
+def _sparse_kernels(shape: Shape, dtype: Any = None) -> np.ndarray:
+    """Zero-mean kernels on one or two channels each. The last row holds their thresholds."""
+    rng = np.random.default_rng(0)
+    scales, channels, count = shape[0], (shape[1] - 1) // KERNEL_TAPS, shape[2]
+    taps = rng.normal(size=(scales, channels, KERNEL_TAPS, count))
+    taps -= taps.mean(axis=2, keepdims=True)
+    taps *= (rng.integers(channels, size=(2, scales, 1, 1, count)) == np.arange(channels)[:, None, None]).any(axis=0)
+    taps = taps.reshape(scales, -1, count)
+    taps *= 2 / np.linalg.norm(taps, axis=1, keepdims=True)
+    return np.concatenate([taps, rng.normal(0, 1.2, (scales, 1, count))], axis=1).astype(np.float32)

@@ -1,0 +1,61 @@
+"""The learned part of anywear: a small convolutional network on motion in the gravity frame."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from keras import ops
+
+from har_zoo.contract import GRAVITY
+from har_zoo.layers import gravity
+from har_zoo.layers.base import Part, Shape, Tensor
+from har_zoo.layers.convolution import ShortConv
+from har_zoo.layers.normalization import BatchNorm
+
+WORKING_RATE = 25  # most training data holds nothing faster
+
+
+class UprightMotion(Part):
+    """Windows to `(batch, time, channels)` in the gravity frame, at about 25 Hz and on a compressed scale."""
+
+    def __init__(self, length: int, channels: int, rate: float, field: float = 1.0, **kwargs: Any) -> None:
+        super().__init__(**kwargs)
+        self.field = field
+        factor = max(1, round(rate / WORKING_RATE))
+        self.lowering, self.rate = gravity.lowering_matrix(length, factor), rate / factor
+        self.channels = {3: 4, 6: 10, 9: 13}[channels]
+
+    def call(self, x: Tensor) -> Tensor:
+        x = ops.transpose(x, (0, 2, 1))
+        # Gravity bypasses the product, so that in an int8 export it does not drown a still device's motion.
+        x = gravity.along_time(gravity.centre(x), self.lowering) + ops.mean(x, axis=2, keepdims=True)
+        acc, *others = ops.split(x, x.shape[1] // 3, axis=1)
+        frame = gravity.gravity_frame(acc)
+        acc, *others = (frame @ sensor for sensor in (acc, *others))
+        parts = [gravity.centre(acc) * 2, (ops.sqrt(gravity.dot(acc, acc) + 1e-6) - GRAVITY)]
+        if others:
+            parts += [others[0] * 5, gravity.centre(gravity.steadied(acc, others[0], self.rate)) * 2]
+        parts += [4 * field / self.field for field in others[1:]]
+        return ops.transpose(gravity.compress(ops.concatenate(parts, axis=1)), (0, 2, 1))
+
+    def compute_output_shape(self, input_shape: Shape) -> Shape:
+        return input_shape[0], self.lowering.shape[1], self.channels
+
+
+class ConvTrunk(Part):
+    """Convolutions with batch norm, each stage given as filters and stride, then the mean over time."""
+
+    def __init__(self, channels: int, stages: Sequence[Sequence[int]], **kwargs: Any) -> None:
+        super().__init__(**kwargs)
+        inputs = [channels, *(filters for filters, _ in stages)]
+        self.convolutions = [ShortConv(c, filters, stride, use_bias=False) for c, (filters, stride) in zip(inputs, stages)]
+        self.norms = [BatchNorm(filters) for filters, _ in stages]
+        self.width = inputs[-1]
+
+    def call(self, x: Tensor, training: bool = False) -> Tensor:
+        for convolve, norm in zip(self.convolutions, self.norms):
+            x = ops.relu(norm(convolve(x), training=training))
+        return ops.mean(x, axis=1)
+
+    def compute_output_shape(self, input_shape: Shape) -> Shape:
+        return input_shape[0], self.width

@@ -1,0 +1,33 @@
+"""Scores a classifier on real phone recordings: python recipes/phone_recordings.py FOLDER [MODEL]
+
+FOLDER holds an index.csv with each recording's `path` and `activity`.
+"""
+
+import sys
+from pathlib import Path
+
+import pandas as pd
+
+import har_zoo
+from har_zoo import timeline
+
+POSTURES = {"sitting", "standing", "lying", "still"}
+
+
+def judge(model, folder: Path) -> list[dict]:
+    """A recording is right when its longest activity is its label. The postures count as one."""
+    rows = []
+    for case in pd.read_csv(folder / "index.csv").itertuples():
+        found = timeline.time_spent(har_zoo.predict(folder / case.path, model, verbose=False)).index[0]
+        right = found == case.activity or {found, case.activity} <= POSTURES
+        rows.append({"recording": case.path, "activity": case.activity, "found": found, "right": right})
+    return rows
+
+
+if __name__ == "__main__":
+    if len(sys.argv) < 2:
+        sys.exit(__doc__)
+    classifier = har_zoo.load_pretrained(sys.argv[2] if len(sys.argv) > 2 else timeline.DEFAULT_MODEL)
+    results = pd.DataFrame(judge(classifier, Path(sys.argv[1])))
+    print(results[~results.right].to_string(index=False))
+    print(f"{results.right.sum()} of {len(results)} right ({results.right.mean():.1%})")

@@ -1,0 +1,77 @@
+"""Trains the hub's eight {method}_{encoder}_lodo_hhar encoders on the four real datasets, none of which is HHAR."""
+
+import sys
+from dataclasses import replace
+
+import pandas as pd
+from corpus import REAL, training_windows
+
+import har_zoo
+from har_zoo.experiments import Cell, Job, run_recipe
+from har_zoo.experiments.tables import markdown, write_sections
+
+NAMES = {"supervised": "Supervised", "simclr": "SimCLR", "mae": "MAE", "data2vec": "data2vec"}
+ENCODERS = {"hart": "HART", "ispl": "iSPL"}
+# Steps and batch size. A full-length iSPL costs five times a HART for each window.
+CPU_PLANS = {
+    ("mae", "hart"): (40_000, 128), ("mae", "ispl"): (3000, 128),
+    ("data2vec", "hart"): (2000, 128), ("data2vec", "ispl"): (3000, 128),
+    ("supervised", "hart"): (3000, 128), ("supervised", "ispl"): (2500, 32),
+    ("simclr", "hart"): (1500, 128), ("simclr", "ispl"): (1000, 32),
+}  # fmt: skip
+# A decoder a third of the paper's depth gives the encoder 2.5 times the steps in the same time.
+OPTIONS = {("mae", "hart"): {"decoder_depth": 2, "decoder_width": 192}}
+
+
+def hub_encoder(method: str, encoder: str, sources: list, steps: int, batch_size: int, options: dict, job: Job) -> dict:
+    from har_zoo.finetuning import score
+    from har_zoo.hub.export import publish
+    from har_zoo.pretraining.run import encoder_for
+    from har_zoo.training import Plan
+
+    plan = Plan(steps, batch_size, learning_rate=1e-3, decay=True, weight_decay=0.05)
+    model = har_zoo.pretrain(method, encoder, training_windows(sources), plan, checkpoints=job.work / "checkpoints", **options)
+    model.set_weights([weight.astype("float16") for weight in model.get_weights()])  # score what ships
+    train, validation, test = har_zoo.datasets.load(sources[0]).split()
+    trained, untrained = (
+        round(score(har_zoo.finetune(each, train, validation), test).macro_f1, 1)
+        for each in (model, encoder_for(method, encoder))
+    )
+    model.card = replace(
+        model.card,
+        description=f"{ENCODERS[encoder]} with {NAMES[method]} pre-training on {', '.join(sources)}.",
+        scores={
+            f"frozen macro-F1 on {sources[0]}'s test subjects": trained,
+            "the same for an untrained twin": untrained,
+            "note": model.card.exposure(sources[0]),
+        },
+        command=f"python recipes/ssl_hub.py --method {method} --encoder {encoder} --budget {job.budget}",
+    )
+    publish(model, f"{method}_{encoder}_lodo_hhar", final=job.budget == "cpu", hub=job.hub)
+    return {"frozen": trained, "untrained": untrained, "minutes": round(model.card.training["seconds"] / 60, 1)}
+
+
+def grid(job: Job) -> list[Cell]:
+    cells = []
+    for (method, encoder), (steps, batch_size) in CPU_PLANS.items():
+        sources, options = list(REAL), OPTIONS.get((method, encoder), {})
+        if job.budget == "smoke":
+            sources, steps, batch_size = ["simulated"], 3, 16
+        elif job.budget == "paper":
+            steps, batch_size, options = 350_000, 128, {}
+        settings = {"method": method, "encoder": encoder, "sources": sources, "steps": steps, "batch_size": batch_size, "options": options}
+        cells.append(Cell(hub_encoder, settings, datasets=sources, seconds=60 + 0.07 * steps, places={"job": job}))
+    return cells
+
+
+def report(rows: pd.DataFrame, job: Job) -> None:
+    table = [
+        {"Model": f"`{row.method}_{row.encoder}_lodo_hhar`", "Steps": f"{row.steps:,} of {row.batch_size}", "Minutes": row.minutes,
+         "Frozen": row.frozen, "Untrained twin": row.untrained}
+        for row in rows.sort_values(["encoder", "method"]).itertuples()
+    ]  # fmt: skip
+    write_sections(job.output / "tables.md", "The hub's HART and iSPL encoders", {"Frozen on UCI": markdown(table)})
+
+
+if __name__ == "__main__":
+    sys.exit(run_recipe(__file__, grid, report))

@@ -1,0 +1,107 @@
+"""The tables and figures of ssl_lodo.py, with the paper's figures in brackets."""
+
+from itertools import product
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from har_zoo.experiments import Job
+from har_zoo.experiments.tables import NOT_RUN, beside, markdown, mean_and_spread, plot_curves, write_sections
+from har_zoo.plots import picture
+
+PRINTED = pd.read_csv(Path(__file__).parent / "printed/ssl_lodo.csv").rename(columns=str.lower).fillna("")
+METHODS = {"supervised": "Supervised", "simclr": "SimCLR", "mae": "MAE", "data2vec": "data2vec", "untrained": "Untrained"}
+ENCODERS = {"ispl": "iSPL", "hart": "HART"}
+COLUMNS = ["dataset", "method", "encoder", "protocol", "frozen", "seed", "macro_f1", "labels", "parameters", "flops"]
+
+
+def printed(table: int, encoder: str, method: str, dataset: str = "average", metric: str = "macro_f1") -> float | None:
+    rows = PRINTED[(PRINTED.table == table) & (PRINTED.encoder.str.lower() == encoder) & (PRINTED.metric == metric)]
+    rows = rows[rows.dataset.str.lower().isin([dataset, ""])]
+    return rows[method].iloc[0] if len(rows) and method in rows else None
+
+
+def by_dataset(rows: pd.DataFrame, table: int | None) -> str:
+    lines = []
+    for encoder, dataset in product(ENCODERS, sorted(set(rows.dataset))):
+        own = rows[(rows.encoder == encoder) & (rows.dataset == dataset)]
+        cells = {
+            name: beside(mean_and_spread(own.macro_f1[own.method == method]), table and printed(table, encoder, method, dataset))
+            for method, name in METHODS.items()
+        }
+        lines.append({"Encoder": ENCODERS[encoder], "Target": dataset, **cells})
+    return markdown(lines) if lines else NOT_RUN
+
+
+def averaged(rows: pd.DataFrame, table: int) -> str:
+    def cell(method: str, encoder: str) -> str:
+        means = rows[(rows.method == method) & (rows.encoder == encoder)].groupby("dataset").macro_f1.mean()
+        return beside(mean_and_spread(means), printed(table, encoder, method))
+
+    return markdown([{"Method": METHODS[m], **{name: cell(m, e) for e, name in ENCODERS.items()}} for m in METHODS])
+
+
+def efficiency(rows: pd.DataFrame) -> str:
+    lines = [
+        {"Encoder": ENCODERS[row.encoder], "Method": METHODS[row.method]}
+        | {title: beside(f"{getattr(row, metric) / 1e6:.1f}", printed(6, row.encoder, row.method, metric=metric) / 1e6)
+           for title, metric in (("Million parameters", "parameters"), ("Million FLOPs a window", "flops"))}
+        for row in rows.itertuples()
+    ]  # fmt: skip
+    return markdown(lines) if lines else NOT_RUN
+
+
+def plot_few_labels(rows: pd.DataFrame, path: Path) -> None:
+    targets = sorted(set(rows.dataset))
+    with picture(path, 10, 3.5 * len(targets)) as figure:
+        for axes, (dataset, encoder) in zip(figure.subplots(len(targets), 2, sharey=True).flat, product(targets, ENCODERS)):
+            plot_curves(axes, rows[(rows.dataset == dataset) & (rows.encoder == encoder)], "labels", "macro_f1", METHODS)
+            axes.set(title=f"{ENCODERS[encoder]} on {dataset}", xlabel="labelled windows a class", ylabel="macro-F1")
+        figure.legend(*max((a.get_legend_handles_labels() for a in figure.axes), key=lambda pair: len(pair[0])), loc="outside right")
+
+
+def plot_projections(rows: pd.DataFrame, path: Path) -> None:
+    colours = {name: f"C{index}" for index, name in enumerate(sorted(set(rows.activity)))}
+    with picture(path, 13, 6) as figure:
+        for axes, (encoder, method) in zip(figure.subplots(2, 4).flat, product(ENCODERS, list(METHODS)[:4])):
+            for name, points in rows[(rows.encoder == encoder) & (rows.method == method)].groupby("activity"):
+                axes.scatter(points.u, points.v, 5, colours[name], label=name)
+            axes.set(title=f"{METHODS[method]}, {ENCODERS[encoder]}", xticks=[], yticks=[])
+        figure.legend(*max((a.get_legend_handles_labels() for a in figure.axes), key=lambda pair: len(pair[0])), loc="outside right")
+
+
+def plot_step_times(rows: pd.DataFrame, path: Path) -> None:
+    names = [f"{METHODS[row.method]}, {ENCODERS[row.encoder]}" for row in rows.itertuples()]
+    with picture(path, 9, 4.5) as figure:
+        axes = figure.subplots()
+        for shift, stage in zip((-0.28, 0, 0.28), ("pretraining", "unfrozen", "frozen")):
+            axes.bar_label(axes.barh(np.arange(len(rows)) + shift, rows[f"{stage}_ms"], 0.28, label=stage), fmt="%.0f", size=7)
+        axes.set(yticks=range(len(rows)), yticklabels=names, xlabel="milliseconds a step")
+        axes.invert_yaxis()
+        axes.legend()
+
+
+def report(rows: pd.DataFrame, job: Job) -> None:
+    rows = rows.reindex(columns=list(dict.fromkeys([*rows, *COLUMNS])))
+    tuned, few, timed = (rows[rows.kind == kind] for kind in ("fine_tuning", "few_labels", "efficiency"))
+    frozen, unfrozen, by_subject = (
+        tuned[(tuned.protocol == protocol) & (tuned.frozen == flag)]
+        for protocol, flag in (("time", True), ("time", False), ("subject", True))
+    )
+    write_sections(job.output / "tables.md", "Leave-one-dataset-out", {
+        "": f"Macro-F1 at the {job.budget} budget, with the paper's figure in brackets. The spread is over seeds, or in "
+            "Tables 2 and 3 over targets; the paper's averages are over its six. \"Not run\" cells have no result yet.",
+        "Table 2: frozen": averaged(frozen, 2),
+        "Table 3: unfrozen": averaged(unfrozen, 3),
+        "Table 4: frozen, by target": by_dataset(frozen, 4),
+        "Table 5: unfrozen, by target": by_dataset(unfrozen, 5),
+        "Frozen, on unseen subjects": by_dataset(by_subject, None),
+        "Table 6: size and cost": efficiency(timed),
+    })  # fmt: skip
+    for dataset, points in rows[rows.kind == "projection"].groupby("dataset"):
+        plot_projections(points, job.output / f"figure5_{dataset}.png")
+    for flag, curves in few.groupby("frozen"):
+        plot_few_labels(curves, job.output / f"figure{6 if flag else 7}.png")
+    if len(timed):
+        plot_step_times(timed, job.output / "figure8.png")

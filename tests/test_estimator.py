@@ -1,0 +1,83 @@
+import pickle
+
+import numpy as np
+import pytest
+from sklearn.base import clone
+from sklearn.exceptions import NotFittedError
+from sklearn.model_selection import GridSearchCV, GroupKFold, cross_val_score
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import FunctionTransformer
+
+import har_zoo
+from har_zoo import ActivityClassifier, HarZooError
+from har_zoo.datasets import Windows
+from har_zoo.finetuning import score
+from har_zoo.holdout import assign_folds
+
+
+@pytest.mark.parametrize("labels", [list("uvwxyz"), [60, 5, -1, 7, 8, 9], [0.5, 1.5, 2, 3, 4, 5]])
+def test_one_window_a_class_with_labels_of_any_type(labels, wearers):
+    train, _, test = wearers.split()
+    few, test, labels = train.draw(1), test[::5], np.array(labels)
+    model = ActivityClassifier(random_state=0).fit(few.x, labels[few.y])
+    assert np.mean(model.predict(test.x) == labels[test.y]) > 0.8
+    np.testing.assert_allclose(model.predict_proba(test.x).sum(axis=1), 1, atol=1e-5)
+
+
+def test_scikit_learn_tools(wearers):
+    data = wearers[::15]
+    pipeline = make_pipeline(FunctionTransformer(lambda x: x * 9.81), ActivityClassifier(random_state=0))
+    assert cross_val_score(pipeline, data.x / 9.81, data.y, groups=data.subject, cv=GroupKFold(2)).min() > 0.9
+    search = GridSearchCV(ActivityClassifier(), {"encoder": ["anywear", "mae_hart_lodo_hhar"]}, cv=2, error_score="raise")
+    assert search.fit(data.x, data.y).best_score_ > 0.9
+
+
+def test_repeatable_picklable_and_saveable(wearers):
+    few, x = wearers.draw(3), wearers.x[::100]
+    model = ActivityClassifier(frozen=False, epochs=2, random_state=1).fit(few.x, few.y)
+    expected = model.predict_proba(x)
+    np.testing.assert_allclose(clone(model).fit(few.x, few.y).predict_proba(x), expected, atol=1e-5)
+    np.testing.assert_array_equal(pickle.loads(pickle.dumps(model)).predict_proba(x), expected)
+    loaded = har_zoo.load_pretrained(har_zoo.save_pretrained(model, "mine"))
+    np.testing.assert_array_equal(loaded.predict(x, verbose=0), expected)
+    assert model.transform(x).shape == (len(x), loaded.encoder.output_shape[1]) and loaded.card.base == "anywear"
+
+
+def test_mistakes(wearers):
+    x = wearers.x[:4]
+    with pytest.raises(NotFittedError):
+        ActivityClassifier().predict(x)
+    for labels, message in (("aaaa", "two classes"), ([0, 1, np.nan, 1], "NaN"), ([0, 1], "one value for each")):
+        with pytest.raises(HarZooError, match=message):
+            ActivityClassifier().fit(x, list(labels))
+
+
+def test_frozen_fine_tuning_embeds_each_window_once(tiny_encoder, wearers, monkeypatch):
+    import keras
+
+    embedded, predict = [], keras.Sequential.predict
+    monkeypatch.setattr(keras.Sequential, "predict", lambda m, x, **k: embedded.append(len(x)) or predict(m, x, **k))
+    train, validation, test = wearers.split()
+    model = har_zoo.finetune(tiny_encoder, train, validation)
+    assert sum(embedded) == len(train) + len(validation)
+    assert score(model, test).macro_f1 > 80
+    with pytest.raises(HarZooError, match=r"also has \['skipping'\]"):
+        score(model, Windows(test.x[:1], ["skipping"]))
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_folds_hold_out_whole_recordings_and_keep_every_class(seed):
+    rng = np.random.default_rng(seed)
+    activity = np.repeat(np.arange(3), rng.integers(2, 5, 3))
+    data = Windows(np.zeros((3 * len(activity), 8, 3)), np.repeat(activity, 3), np.repeat(rng.permutation(len(activity)), 3))
+    folds = assign_folds(data)
+    for fold in set(folds):
+        assert set(data.y[folds != fold]) == {0, 1, 2}
+        assert not set(data.subject[folds == fold]) & set(data.subject[folds != fold])
+    assert assign_folds(data[3 * (np.sum(activity == 0) - 1) :]) is None
+
+
+@pytest.mark.parametrize(("encoder", "labels", "least"), [("anywear", 5, 88), ("mae_hart_lodo_hhar", 2000, 88)])
+def test_shipped_encoders_on_real_people(real_data, encoder, labels, least):
+    train, _, test = har_zoo.datasets.load("uci").split()
+    assert score(har_zoo.finetune(har_zoo.load_pretrained(encoder), train.draw(labels)), test).macro_f1 > least

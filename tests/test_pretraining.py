@@ -1,0 +1,133 @@
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import keras
+import numpy as np
+import pytest
+
+import har_zoo
+from har_zoo import HarZooError, models, training
+from har_zoo.pretraining import MAE, CollapseWarning, Data2Vec, Plan, SimCLR, Supervised
+from har_zoo.pretraining.masking import draw_mask
+from har_zoo.pretraining.run import encoder_for
+
+
+@pytest.mark.parametrize("encoder", ["hart", "ispl"])
+@pytest.mark.parametrize("method", ["mae", "simclr", "data2vec", "supervised"])
+def test_each_objective_learns(method, encoder, wearers):
+    model, data = encoder_for(method, encoder), wearers[::100]
+    before = model.get_weights()[-3]
+    objective = {"mae": MAE, "simclr": SimCLR, "data2vec": Data2Vec, "supervised": lambda e: Supervised(e, 6)}[method](model)
+    objective.compile(jit_compile=False)
+    losses = objective.fit(data.x, data.y if method == "supervised" else None, 16, epochs=12, verbose=0).history["loss"]
+    assert min(losses[-3:]) < losses[0]
+    assert (model.get_weights()[-3] != before).any()
+
+
+def test_masks_hide_exactly_their_share_evenly():
+    mask = np.asarray(draw_mask(np.zeros((4000, 8, 1)), 5, keras.random.SeedGenerator(0)))
+    assert (mask.sum(axis=1) == 5).all() and np.abs(mask.mean(axis=0) - 5 / 8).max() < 0.03
+
+
+@pytest.mark.parametrize("builder", [models.hart, models.ispl])
+def test_mae_sees_nothing_of_hidden_frames_and_restores_order(builder, wearers):
+    mae, x = MAE(builder(), decoder_depth=1), wearers.x[:1]
+    mask = keras.ops.array([[1.0, 0, 1, 1, 0, 1, 1, 0]])
+    changed = x + np.repeat(mask, 16, axis=1)[..., None]
+    np.testing.assert_allclose(mae.reconstruct(x, mask), mae.reconstruct(changed, mask), atol=1e-5)
+    seen = []
+    mae.decoder.call = lambda tokens, training: seen.append(np.asarray(tokens - mae.positions)[0]) or tokens
+    mae.reconstruct(x, mask)
+    assert np.isclose(seen[0], seen[0][0], atol=1e-5).all(axis=1).tolist() == [1, 0, 1, 1, 0, 1, 1, 0]
+
+
+def test_the_teacher_follows_inside_the_step_and_a_collapse_is_reported(wearers):
+    model = Data2Vec(models.ispl(framed=True), tau=0.9)
+    before = model.teacher.get_weights()
+    model.compile()
+    with pytest.warns(CollapseWarning):  # identical windows give identical targets
+        model.fit(np.repeat(wearers.x[:1], 8, axis=0), verbose=0)
+    for old, student, teacher in zip(before, model.encoder.get_weights(), model.teacher.get_weights()):
+        np.testing.assert_allclose(teacher, 0.9 * old + 0.1 * student, atol=1e-5)
+
+
+def test_own_encoders(tiny_encoder, wearers):
+    trained = har_zoo.pretrain("simclr", tiny_encoder, [wearers], Plan(3, 16), validation=[wearers[:20]], verbose=False)
+    assert trained.card.training["steps"] == 3 and trained.card.datasets[0]["name"] == "simulated"
+    with pytest.raises(HarZooError, match="works on frames"):
+        MAE(tiny_encoder)
+
+
+def test_objectives_serialise():
+    model = MAE(models.ispl(framed=True), mask_ratio=0.5, decoder_depth=1)
+    model.save("mae.keras")
+    again = keras.models.load_model("mae.keras")
+    assert again.hidden == 4 and all(np.array_equal(a, b) for a, b in zip(model.get_weights(), again.get_weights()))
+
+
+def test_mirrored_strategy():
+    script = """
+import numpy as np, tensorflow as tf
+cpu = tf.config.list_physical_devices("CPU")[0]
+tf.config.set_logical_device_configuration(cpu, [tf.config.LogicalDeviceConfiguration()] * 2)
+from har_zoo import datasets, models, pretraining as p
+data = datasets.load("simulated")[::50]
+ispl = lambda: models.ispl(framed=True)
+strategy = tf.distribute.MirroredStrategy(["CPU:0", "CPU:1"])
+for build in (lambda: p.MAE(models.hart(), decoder_depth=1), lambda: p.Data2Vec(ispl(), tau=0.5),
+              lambda: p.SimCLR(ispl()), lambda: p.Supervised(ispl(), 6)):
+    with strategy.scope():
+        model = build()
+        model.compile()
+    watched = getattr(model, "teacher", model.encoder).weights[0]
+    before = watched.numpy()
+    loss = model.fit(data.x, data.y, batch_size=16, verbose=0).history["loss"][0]
+    copies = strategy.experimental_local_results(watched.value)
+    print(bool(np.isfinite(loss) and (copies[0].numpy() != before).any() and np.allclose(*copies)))
+"""
+    done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
+    assert done.stdout.split() == ["True"] * 4, done.stderr[-3000:]
+
+
+def test_a_resumed_run_ends_where_an_unbroken_one_does(wearers, monkeypatch):
+    def run(folder, steps=6):
+        keras.utils.set_random_seed(0)
+        plan = Plan(steps, 8, decay=True, round_steps=2)
+        return har_zoo.pretrain("simclr", models.vacda(128, 6), [wearers], plan, checkpoints=folder, verbose=False)
+
+    monkeypatch.setattr(training, "CHECKPOINT_EVERY_S", 0)
+    unbroken, rounds, train_round = run("a"), [], training._train_round
+
+    def interrupt_the_second(*arguments):
+        rounds.append(1)
+        if len(rounds) == 2:
+            raise KeyboardInterrupt
+        train_round(*arguments)
+
+    monkeypatch.setattr(training, "_train_round", interrupt_the_second)
+    with pytest.raises(KeyboardInterrupt):
+        run("b")
+    for resumed, expected in zip(run("b").get_weights(), unbroken.get_weights()):
+        np.testing.assert_allclose(resumed, expected, atol=1e-6)
+    assert len(rounds) == 4
+    (checkpoint,) = Path("b").iterdir()
+    checkpoint.write_bytes(checkpoint.read_bytes()[:999])
+    with pytest.raises(HarZooError, match="Delete it"):
+        run("b")
+    assert run("b", steps=2).card.training["steps"] == 2  # other settings have a checkpoint of their own
+
+
+def test_the_command_resumes_after_being_killed(cli, tmp_path):
+    har_zoo.save_pretrained(models.vacda(128, 6), "start")
+    arguments = "pretrain simulated --method simclr --encoder start --steps 400 --batch-size 16 --output done".split()
+    script = "from har_zoo import cli, training; training.CHECKPOINT_EVERY_S = 0; cli.main()"
+    process = subprocess.Popen([sys.executable, "-c", script, *arguments], stderr=subprocess.DEVNULL)
+    while process.poll() is None and not list(tmp_path.glob("cache/checkpoints/*.safetensors")):
+        time.sleep(0.02)
+    process.kill()
+    process.wait()
+    status, _, progress = cli(*arguments)
+    assert status == 0 and "400/400" in progress and " 0/400" not in progress
+    assert har_zoo.load_pretrained("done").card.datasets[0]["subjects"] == [1, 2, 4, 5, 7, 8, 10, 11]
