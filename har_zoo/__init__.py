@@ -23,8 +23,19 @@ _HOMES = {
     "save_pretrained": "hub.store",
     "select_sources": "adaptation.selection",
 }
-_MODULES = ("adaptation", "augment", "datasets", "experiments", "hub", "layers", "losses", "models",
-            "pretraining", "recordings", "signal")
+_MODULES = (
+    "adaptation",
+    "augment",
+    "datasets",
+    "experiments",
+    "hub",
+    "layers",
+    "losses",
+    "models",
+    "pretraining",
+    "recordings",
+    "signal",
+)
 __all__ = ["HarZooError", *_HOMES, *_MODULES]
 
 if TYPE_CHECKING:

@@ -4,6 +4,7 @@ Each takes the batch and a `keras.random.SeedGenerator`, and draws anew for ever
 """
 
 from collections.abc import Callable, Sequence
+from typing import TypeAlias
 
 import keras
 import numpy as np
@@ -12,7 +13,7 @@ from keras import ops
 from har_zoo.errors import HarZooError, unknown_name
 from har_zoo.layers.base import Tensor
 
-Seeds = keras.random.SeedGenerator
+Seeds: TypeAlias = keras.random.SeedGenerator
 
 
 def noise(x: Tensor, seeds: Seeds, std: float = 0.05) -> Tensor:
@@ -27,7 +28,7 @@ def rotation_matrices(count: Tensor, seeds: Seeds, spread: float | None = None) 
     """Uniformly random rotations, or with `spread`, turns of about that many radians around each axis."""
     q = keras.random.normal((count, 4), seed=seeds)
     if spread is not None:
-        q = q * np.float32([0, *[spread / 2] * 3]) + np.float32([1, 0, 0, 0])
+        q = q * np.array([0, *[spread / 2] * 3], np.float32) + np.array([1, 0, 0, 0], np.float32)
     w, x, y, z = ops.unstack(q / ops.sqrt(ops.sum(q * q, axis=1, keepdims=True)), axis=1)
     entries = [
         0.5 - y * y - z * z, x * y - w * z, x * z + w * y,
@@ -54,6 +55,10 @@ def rotation(x: Tensor, seeds: Seeds, spread: float | None = None) -> Tensor:
     return turn(x, rotation_matrices(ops.shape(x)[0], seeds, spread))
 
 
+def small_rotation(x: Tensor, seeds: Seeds) -> Tensor:
+    return rotation(x, seeds, spread=0.3)
+
+
 def separate_rotations(x: Tensor, seeds: Seeds) -> Tensor:
     """A rotation for each sensor, as in the SSL paper. No real device does this."""
     return ops.concatenate([rotation(sensor, seeds) for sensor in ops.split(x, _sensors(x), axis=2)], axis=2)
@@ -61,7 +66,7 @@ def separate_rotations(x: Tensor, seeds: Seeds) -> Tensor:
 
 def mirror(x: Tensor, seeds: Seeds) -> Tensor:
     """Half of the windows as if worn on the other side. Rotation, an axial vector, flips the other two axes."""
-    signs = np.float32([[1, -1, -1] if sensor == 1 else [-1, 1, 1] for sensor in range(_sensors(x))]).ravel()
+    signs = np.array([[1, -1, -1] if sensor == 1 else [-1, 1, 1] for sensor in range(_sensors(x))], np.float32).ravel()
     return ops.where(keras.random.uniform((ops.shape(x)[0], 1, 1), seed=seeds) < 0.5, x * signs, x)
 
 
@@ -100,7 +105,7 @@ def low_rate(x: Tensor, seeds: Seeds, share: float = 0.15, slowest: float = 4.2)
 
 
 def _gravity(x: Tensor) -> Tensor:
-    return ops.mean(x, axis=1, keepdims=True) * np.float32(np.arange(x.shape[2]) < 3)
+    return ops.mean(x, axis=1, keepdims=True) * np.array(np.arange(x.shape[2]) < 3, np.float32)
 
 
 def amplitude(x: Tensor, seeds: Seeds, std: float = 0.3) -> Tensor:
@@ -109,7 +114,7 @@ def amplitude(x: Tensor, seeds: Seeds, std: float = 0.3) -> Tensor:
     gain = keras.random.normal((count, 1, 1), stddev=std, seed=seeds)
     gain = gain + keras.random.normal((count, 1, x.shape[2]), stddev=std / 2, seed=seeds)
     miscalibration = keras.random.normal((count, 1, 1), 1.0, 0.015, seed=seeds)
-    return gravity * miscalibration + (x - gravity) * ops.exp(gain * np.float32(np.arange(x.shape[2]) < 6))
+    return gravity * miscalibration + (x - gravity) * ops.exp(gain * np.array(np.arange(x.shape[2]) < 6, np.float32))
 
 
 def tilt(x: Tensor, seeds: Seeds, spread: float = 0.25) -> Tensor:
@@ -120,13 +125,24 @@ def tilt(x: Tensor, seeds: Seeds, spread: float = 0.25) -> Tensor:
 
 def no_gyroscope(x: Tensor, seeds: Seeds, share: float = 0.15) -> Tensor:
     silenced = keras.random.uniform((ops.shape(x)[0], 1, 1), seed=seeds) < share
-    return ops.where(silenced, x * np.float32(np.arange(x.shape[2]) // 3 != 1), x)
+    return ops.where(silenced, x * np.array(np.arange(x.shape[2]) // 3 != 1, np.float32), x)
 
 
 AUGMENTATIONS: dict[str, Callable[[Tensor, Seeds], Tensor]] = {
     function.__name__: function
     for function in (
-        noise, scaling, rotation, separate_rotations, mirror, time_warp, pace, low_rate, amplitude, tilt, no_gyroscope,
+        noise,
+        scaling,
+        rotation,
+        small_rotation,
+        separate_rotations,
+        mirror,
+        time_warp,
+        pace,
+        low_rate,
+        amplitude,
+        tilt,
+        no_gyroscope,
     )
 }
 

@@ -43,8 +43,7 @@ def check_windows(x: Any, shape: Sequence[int] | None = None, *, units: bool = F
     if not (np.isfinite(windows.min()) and np.isfinite(windows.max())):
         bad = np.flatnonzero(~np.isfinite(windows).all(axis=(1, 2)))
         raise HarZooError(
-            f"{len(bad)} window(s) hold NaN or infinite values, the first at index {bad[0]}. "
-            "Drop or fill them."
+            f"{len(bad)} window(s) hold NaN or infinite values, the first at index {bad[0]}. Drop or fill them."
         )
     if units:
         sample = windows[:: max(1, len(windows) // 512), :, :3]

@@ -70,7 +70,7 @@ class ActivityClassifier(ClassifierMixin, TransformerMixin, BaseEstimator):
 
     def _load(self) -> keras.Model:
         if isinstance(self.encoder, str | os.PathLike):
-            return (_hub_model if self.encoder in list_pretrained() else load_pretrained)(self.encoder)
+            return _hub_model(str(self.encoder)) if self.encoder in list_pretrained() else load_pretrained(self.encoder)
         return encoder_of(self.encoder)
 
     def __sklearn_tags__(self) -> Any:

@@ -54,14 +54,18 @@ def finetune(
             return replace(plan, seed=seed)
         batch_size = min(batch_size, len(data))
         per_epoch = -(-len(data) // batch_size)
-        steps = epochs * per_epoch if last and epochs is not None else int(np.clip(defaults[0] * per_epoch, *defaults[1:]))
+        steps = (
+            epochs * per_epoch if last and epochs is not None else int(np.clip(defaults[0] * per_epoch, *defaults[1:]))
+        )
         return Plan(steps, batch_size, rate, decay=True, round_steps=max(per_epoch, 20), seed=seed)
 
     if head == "linear":
         model.head.layers[-1].set_weights(fit_linear_head(embeddings, data.y, len(data.classes)))
     else:
         held_out = None if validation is None else (model.encoder.predict(validation.x, verbose=0), validation.y)
-        training["steps"] = _fit_paper_head(model, embeddings, data.y, held_out, schedule(HEAD_SCHEDULE, 128, 2e-3, frozen))
+        training["steps"] = _fit_paper_head(
+            model, embeddings, data.y, held_out, schedule(HEAD_SCHEDULE, 128, 2e-3, frozen)
+        )
     if not frozen:
         held_out = None if validation is None else (validation.x, validation.y)
         whole = schedule(WHOLE_SCHEDULE, 64, 3e-4, last=True)

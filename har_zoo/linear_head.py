@@ -18,7 +18,9 @@ def discriminant(x: np.ndarray, memberships: np.ndarray, shrinkage: float = 0.0,
     counts = memberships.sum(axis=0) + 1e-9
     means = memberships.T @ x / counts[:, None]
     within = (x.T @ x - (means.T * counts) @ means) / len(x)
-    kernel = np.linalg.solve(within + (shrinkage * np.trace(within) / len(within) + ridge) * np.eye(len(within)), means.T)
+    kernel = np.linalg.solve(
+        within + (shrinkage * np.trace(within) / len(within) + ridge) * np.eye(len(within)), means.T
+    )
     return kernel, -0.5 * (means * kernel.T).sum(axis=1)
 
 
@@ -48,5 +50,9 @@ def fit_linear_head(embeddings: np.ndarray, y: np.ndarray, classes: int) -> Line
     kernel, bias = discriminant(x, memberships, ridge=ridge)
     logits, targets = (x @ kernel + bias)[:, present], (1 - DOUBT) * memberships[:, present] + DOUBT / present.sum()
     # A discriminant is far too sure of itself, so its logits are scaled to fit softened labels.
-    scale = np.exp(optimize.minimize_scalar(lambda s: -np.sum(targets * log_softmax(np.exp(s) * logits, axis=1)), bounds=(-12, 2)).x)
+    scale = np.exp(
+        optimize.minimize_scalar(
+            lambda s: -np.sum(targets * log_softmax(np.exp(s) * logits, axis=1)), bounds=(-12, 2)
+        ).x
+    )
     return scale * kernel, np.where(present, scale * (bias - mean @ kernel), ABSENT)

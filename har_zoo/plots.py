@@ -62,7 +62,9 @@ def plot_timeline(recording: Any, timeline: pd.DataFrame, path: PathLike) -> Non
             axes.plot(*_trace(recording, sensor), color="0.15", linewidth=0.6)
             for name, rows in timeline.groupby("activity"):
                 spans = list(zip(rows.start_s, rows.end_s - rows.start_s))
-                axes.broken_barh(spans, (0, 1), transform=axes.get_xaxis_transform(), color=colours[name], alpha=0.35, lw=0)
+                axes.broken_barh(
+                    spans, (0, 1), transform=axes.get_xaxis_transform(), color=colours[name], alpha=0.35, lw=0
+                )
             axes.set(ylabel=label, xmargin=0)
         panels[-1].set_xlabel("seconds")
         panels[0].set_title(recording.name, size=10)

@@ -24,7 +24,9 @@ class Scores:
     @property
     def macro_f1(self) -> float:
         present = np.unique(self.truth)
-        return 100 * float(metrics.f1_score(self.truth, self.predicted, labels=present, average="macro", zero_division=0))
+        return 100 * float(
+            metrics.f1_score(self.truth, self.predicted, labels=present, average="macro", zero_division=0)
+        )
 
     @property
     def per_class(self) -> pd.DataFrame:

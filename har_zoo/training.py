@@ -87,12 +87,15 @@ def train(
     """
     model.compile(plan.optimizer(), loss)
     model.optimizer.build(model.trainable_weights)
-    progress, best = Progress(), []
+    progress = Progress()
+    best: list[np.ndarray] = []
     checkpoint = Path(checkpoints, f"{_fingerprint(model, draw, plan)}.safetensors") if checkpoints else None
     if checkpoint and checkpoint.exists():
         progress, best = _restore(checkpoint, model)
     saved = time.monotonic()
-    with tqdm(desc=label, total=plan.steps, initial=progress.steps, unit="step", mininterval=1, disable=not label) as bar:
+    with tqdm(
+        desc=label, total=plan.steps, initial=progress.steps, unit="step", mininterval=1, disable=not label
+    ) as bar:
         while not _finished(plan, progress):
             started = time.monotonic()
             _train_round(model, draw, plan, progress, bar)
@@ -137,7 +140,7 @@ def _fingerprint(model: keras.Model, draw: Draw, plan: Plan) -> str:
     settings = json.dumps([type(model).__name__, asdict(plan), _without_names(model.get_config())], default=str)
     digest = hashlib.sha256(settings.encode())
     for array in [*model.get_weights(), *keras.tree.flatten(draw(np.random.default_rng(0), 4096))]:
-        digest.update(np.ascontiguousarray(0 if array is None else array))
+        digest.update(np.ascontiguousarray(0 if array is None else array).tobytes())
     return digest.hexdigest()[:16]
 
 

@@ -12,6 +12,8 @@ from har_zoo.experiments import Cell, Job
 from har_zoo.experiments.tables import NOT_RUN, beside, markdown, mean_and_spread
 
 TASKS = {"tnnar": tnnar_task, "vacda": vacda_task}
+PAPERS = {"tnnar": "TNNAR", "vacda": "VaCDA"}
+STEP_SIZES = {"tnnar": (64, 1e-3), "vacda": (32, 3e-3)}  # batch size and learning rate
 ADAPT_STEPS = {"smoke": 3, "cpu": 600, "paper": 600}
 _source_models: dict = {}
 
@@ -34,7 +36,7 @@ def train_method(method: str, network: str, sources: list[Windows], target, step
         *x.shape[1:], mean=x.mean(axis=(0, 1), dtype=np.float64), std=x.std(axis=(0, 1), dtype=np.float64)
     )
     adaptation = getattr(har_zoo.adaptation, method)(encoder, sources[0].classes, **options)
-    return adaptation.run(sources, target, Plan(steps, 64, 1e-3, decay=True, seed=seed))
+    return adaptation.run(sources, target, Plan(steps, *STEP_SIZES[network], decay=True, seed=seed))
 
 
 def as_magnitudes(task: Task) -> Task:
@@ -44,10 +46,35 @@ def as_magnitudes(task: Task) -> Task:
     return Task(sources, target, test)
 
 
-def neural(paper: str, method: str, sources: list, target: str, dataset: str, steps: int, seed: int, options: dict, variant: str = "") -> dict:
+def standardised(task: Task) -> Task:
+    """Each position of each domain z-normalised by its own training windows, as the VaCDA paper does."""
+
+    def scale(data: Windows, by: Windows) -> Windows:
+        x = data.x.copy()
+        for device in np.unique(by.device):
+            own, rows = by.x[by.device == device].astype(np.float64), data.device == device
+            x[rows] = (x[rows] - own.mean(axis=(0, 1))) / (own.std(axis=(0, 1)) + 1e-6)
+        return replace(data, x=x)
+
+    return Task([scale(part, part) for part in task.sources], scale(task.target, task.target), scale(task.test, task.target))
+
+
+def neural(
+    paper: str,
+    method: str,
+    sources: list,
+    target: str,
+    dataset: str,
+    steps: int,
+    seed: int,
+    options: dict,
+    variant: str = "",
+) -> dict:
     task = TASKS[paper](sources, target)
-    task = as_magnitudes(task) if variant == "magnitudes" else task
-    return {"score": accuracy(train_method(method, paper, task.sources, task.target.x, steps, seed, **options), task.test)}
+    task = standardised(as_magnitudes(task) if variant == "magnitudes" else task)
+    return {
+        "score": accuracy(train_method(method, paper, task.sources, task.target.x, steps, seed, **options), task.test)
+    }
 
 
 def ours(paper: str, method: str, sources: list, target: str, dataset: str, steps: int, seed: int) -> dict:
@@ -72,7 +99,9 @@ def hub_model(name: str, method: str, network: str, dataset: str, steps: int, jo
     """One model for the hub: in the input contract, from the other DSADS positions to the right arm."""
     from har_zoo.hub.export import publish
 
-    positions = ["pocket"] * 2 if dataset == "simulated" else ["right_arm", "left_arm", "torso", "right_leg", "left_leg"]
+    positions = (
+        ["pocket"] * 2 if dataset == "simulated" else ["right_arm", "left_arm", "torso", "right_leg", "left_leg"]
+    )
     target, *sources = (har_zoo.datasets.load(dataset, position) for position in positions)
     seen = [part.without_test_subjects() for part in (target, *sources)]
     model = train_method(method, network, seen[1:], seen[0], steps, seed=0)
@@ -80,8 +109,11 @@ def hub_model(name: str, method: str, network: str, dataset: str, steps: int, jo
     score = accuracy(model, target.split()[2])
     model.card = replace(
         model.card,
-        description=f"{name.split('_')[0].upper().replace('VACDA', 'VaCDA')} adapted to DSADS's right arm from its other positions.",
-        scores={"accuracy on the right arm of dsads's test subjects": round(score, 1), "note": model.card.exposure(dataset)},
+        description=f"{PAPERS[network]}, adapted to DSADS's right arm from its other positions.",
+        scores={
+            "accuracy on the right arm of dsads's test subjects": round(score, 1),
+            "note": model.card.exposure(dataset),
+        },
         command=f"python recipes/{network}.py --table hub --budget {job.budget}",
     )
     publish(model, name, final=job.budget == "cpu", hub=job.hub)
@@ -90,13 +122,25 @@ def hub_model(name: str, method: str, network: str, dataset: str, steps: int, jo
 
 def hub_cell(network: str, method: str, steps: int, job: Job) -> Cell:
     dataset = "simulated" if job.budget == "smoke" else "dsads"
-    settings = {"name": f"{network}_dsads_arm", "method": method, "network": network, "dataset": dataset, "steps": steps}
+    settings = {
+        "name": f"{network}_dsads_arm",
+        "method": method,
+        "network": network,
+        "dataset": dataset,
+        "steps": steps,
+    }
     return Cell(hub_model, settings, ["hub"], [dataset], seconds=90, places={"job": job})
 
 
 def task_cell(function, table: str, sources: list, target: str, seconds: float, **settings) -> Cell:
     needs = sorted({dataset_of(domain) for domain in (*sources, target)})
-    return Cell(function, {"sources": sources, "target": target, "dataset": dataset_of(target), **settings}, [table], needs, seconds)
+    return Cell(
+        function,
+        {"sources": sources, "target": target, "dataset": dataset_of(target), **settings},
+        [table],
+        needs,
+        seconds,
+    )
 
 
 def score_table(tasks: list[tuple[str, pd.DataFrame, pd.Series]], columns: dict[str, tuple]) -> str:
@@ -106,7 +150,9 @@ def score_table(tasks: list[tuple[str, pd.DataFrame, pd.Series]], columns: dict[
     """
 
     def values(rows: pd.DataFrame, method: str | None, column: str) -> pd.Series:
-        return rows[rows.method == method].set_index("seed")[column].dropna() if column in rows else pd.Series(dtype=float)
+        return (
+            rows[rows.method == method].set_index("seed")[column].dropna() if column in rows else pd.Series(dtype=float)
+        )
 
     def line(title: str, group: list[tuple[pd.DataFrame, pd.Series]]) -> dict:
         cells = {}
@@ -124,10 +170,14 @@ def score_table(tasks: list[tuple[str, pd.DataFrame, pd.Series]], columns: dict[
         lines += [line(title, [(rows, printed)]) for title, rows, printed in own]
         lines += [line(f"**{dataset} mean**", [task[1:] for task in own])] * (len(own) > 1)
     absent = "; ".join(title for title, rows, _ in tasks if not len(rows))
-    return "\n\n".join(filter(None, [lines and markdown(lines), absent and f"{NOT_RUN.capitalize()}, for want of the data: {absent}."]))
+    return "\n\n".join(
+        filter(None, [lines and markdown(lines), absent and f"{NOT_RUN.capitalize()}, for want of the data: {absent}."])
+    )
 
 
 SAFETY_COLUMNS = {
-    "No adaptation": ("adapt", "unadapted", None), "adapt": ("adapt", "score", None),
-    "70% one class: no adaptation": ("adapt", "skewed_unadapted", None), "70% one class: adapt": ("adapt", "skewed_score", None),
-}  # fmt: skip
+    "No adaptation": ("adapt", "unadapted", None),
+    "adapt": ("adapt", "score", None),
+    "70% one class: no adaptation": ("adapt", "skewed_unadapted", None),
+    "70% one class: adapt": ("adapt", "skewed_score", None),
+}

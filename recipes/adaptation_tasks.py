@@ -10,30 +10,52 @@ from har_zoo.datasets import Windows
 
 POSITIONS = {
     "dsads": {"T": "torso", "RA": "right_arm", "LA": "left_arm", "RL": "right_leg", "LL": "left_leg"},
-    "opportunity": {"B": "back", "RUA": "right_upper_arm", "RLA": "right_lower_arm", "LUA": "left_upper_arm",
-                    "LLA": "left_lower_arm"},
+    "opportunity": {
+        "B": "back",
+        "RUA": "right_upper_arm",
+        "RLA": "right_lower_arm",
+        "LUA": "left_upper_arm",
+        "LLA": "left_lower_arm",
+    },
     "pamap2": {"H": "hand", "C": "chest", "A": "ankle"},
     "wisdm": {"phone": "phone", "watch": "watch"},
-}  # fmt: skip
+}
 COMMON_CLASSES = ["walking", "sitting", "lying", "standing"]
 VACDA_RATES = {"dsads": 25, "opportunity": 30, "pamap2": 100, "wisdm": 20}
 VACDA_CLASSES = {
-    "dsads": ["standing", "lying", "upstairs", "walking", "running", "stepper", "cross_trainer", "rowing", "jumping",
-              "basketball"],
+    "dsads": [
+        "standing",
+        "lying",
+        "upstairs",
+        "walking",
+        "running",
+        "stepper",
+        "cross_trainer",
+        "rowing",
+        "jumping",
+        "basketball",
+    ],
     "opportunity": COMMON_CLASSES,
     "pamap2": ["lying", "sitting", "standing", "walking", "vacuuming", "ironing"],
     "wisdm": ["walking", "running", "stairs", "sitting", "standing", "kicking", "catching", "dribbling"],
-}  # fmt: skip
+}
 WISDM_SOURCES, WISDM_TARGETS = [1600, 1604, 1606, 1607, 1611, 1612, 1615], [1632, 1634, 1636]
 
 # Tasks are in the order of the rows of printed/*.csv.
 # A domain is "dataset:position", or for VaCDA's cross-person tasks, "dataset:subject".
 TNNAR_SINGLE = [
-    ("dsads:RA", "dsads:LA"), ("dsads:RL", "dsads:LL"), ("dsads:RA", "dsads:T"),
-    ("opportunity:RUA", "opportunity:LUA"), ("opportunity:RLA", "opportunity:LLA"), ("opportunity:RLA", "opportunity:B"),
-    ("opportunity:RUA", "opportunity:B"), ("pamap2:H", "pamap2:C"), ("pamap2:C", "opportunity:B"),
-    ("dsads:T", "pamap2:C"), ("opportunity:B", "dsads:T"),
-]  # fmt: skip
+    ("dsads:RA", "dsads:LA"),
+    ("dsads:RL", "dsads:LL"),
+    ("dsads:RA", "dsads:T"),
+    ("opportunity:RUA", "opportunity:LUA"),
+    ("opportunity:RLA", "opportunity:LLA"),
+    ("opportunity:RLA", "opportunity:B"),
+    ("opportunity:RUA", "opportunity:B"),
+    ("pamap2:H", "pamap2:C"),
+    ("pamap2:C", "opportunity:B"),
+    ("dsads:T", "pamap2:C"),
+    ("opportunity:B", "dsads:T"),
+]
 TNNAR_MULTIPLE = ["dsads:RA", "dsads:T", "dsads:RL", "opportunity:RLA"]
 
 
@@ -42,7 +64,11 @@ def _leave_one_out(dataset: str, members: list, targets: list) -> list[tuple[lis
 
 
 VACDA_TABLES = {
-    "I": [task for name in ("dsads", "opportunity", "pamap2") for task in _leave_one_out(name, *[list(POSITIONS[name])] * 2)],
+    "I": [
+        task
+        for name in ("dsads", "opportunity", "pamap2")
+        for task in _leave_one_out(name, *[list(POSITIONS[name])] * 2)
+    ],
     "II": _leave_one_out("dsads", list(range(1, 9)), [8, 7, 6])
     + _leave_one_out("opportunity", [1, 2, 3, 4], [4, 3, 2])
     + _leave_one_out("wisdm", WISDM_SOURCES, WISDM_TARGETS),

@@ -1,4 +1,4 @@
-"""Trains the hub's anywear and anywear_activity (--table hub), and measures what each part is worth (--table ablation)."""
+"""Trains anywear and anywear_activity (--table hub), and measures what each part is worth (--table ablation)."""
 
 import sys
 from dataclasses import replace
@@ -15,15 +15,26 @@ from har_zoo.experiments.tables import markdown, write_sections
 from har_zoo.scoring import Scores, calibration_error
 
 # Steps: of the shipped network, of its classifier, and of each network in the ablation.
-BUDGETS = {"smoke": (3, 3, 3), "cpu": (3000, 1200, 2000), "paper": (3000, 1200, 2000)}
+BUDGETS = {"smoke": (3, 3, 3), "cpu": (3000, 1500, 2000), "paper": (3000, 1500, 2000)}
+ORIENTATION = [
+    "pose",
+    "incline",
+    "sway",
+    "axes",
+    "unsigned_axes",
+    "axis_spectrum",
+    "kernels",
+    "unsigned_kernels",
+    "interactions",
+]
 # Each variant is the blocks of the embedding that it drops, and the training that it changes.
 VARIANTS: dict[str, tuple[list[str], dict]] = {
     "anywear": ([], {}),
-    "without the learned network": (["learned"], {}),
-    "the learned network alone": (["spectrum", "shape", "pose", "incline", "axes", "unsigned_axes", "axis_spectrum", "kernels"], {}),
-    "without orientation": (["pose", "incline", "axes", "unsigned_axes", "axis_spectrum", "kernels"], {}),
-    "without the spectrum": (["spectrum", "shape"], {}),
-    "without random kernels": (["kernels"], {}),
+    "without the learned network": (["learned", "early_stages"], {}),
+    "the learned network alone": (["spectrum", "shape", "early_stages", *ORIENTATION], {}),
+    "without orientation": (ORIENTATION, {}),
+    "without the spectrum": (["spectrum", "shape", "axis_spectrum", "interactions"], {}),
+    "without random kernels": (["kernels", "unsigned_kernels"], {}),
     "without augmentation": ([], {"augmentations": []}),
     "with a contrastive term": ([], {"contrast": 1.0}),
 }
@@ -31,7 +42,9 @@ VARIANTS: dict[str, tuple[list[str], dict]] = {
 
 def five_label_score(encoder, train: Windows, test: Windows) -> float:
     label = linear_probe(encoder, test)
-    return float(np.mean([Scores(test.y, label(train.draw(5, seed), seed), test.classes).macro_f1 for seed in range(5)]))
+    return float(
+        np.mean([Scores(test.y, label(train.draw(5, seed), seed), test.classes).macro_f1 for seed in range(5)])
+    )
 
 
 def conditions(test: Windows) -> dict[str, Windows]:
@@ -58,7 +71,9 @@ def hub_encoder(sources: list, steps: int, job: Job) -> list:
     train, _, test = target_windows("simulated" if job.budget == "smoke" else "UCI").split()
     trains, tests = conditions(sample(train, 600)), conditions(sample(test, 1500))
     scores = {
-        f"macro-F1 on {test.name}'s test subjects from 5 labels a class{name}": round(five_label_score(encoder, trains[name], tests[name]), 1)
+        f"macro-F1 on {test.name}'s test subjects from 5 labels a class{name}": round(
+            five_label_score(encoder, trains[name], tests[name]), 1
+        )
         for name in tests
     }
     encoder.card = replace(
@@ -80,12 +95,18 @@ def hub_classifier(sources: list, steps: int, classifier_steps: int, job: Job) -
     encoder = trained_anywear(sources, steps, job.work, spare_validation=True)
     model = anywear_activity.train_classifier(encoder, sources, classifier_steps)
     test = Windows.concatenate([data.draw(150) for _, data in anywear_activity.parts(sources, 2)])
-    scores = {"calibration error on test subjects, in points": round(calibration_error(test.y, model.predict(test.x, verbose=0)), 1)}
+    scores = {
+        "calibration error on test subjects, in points": round(
+            calibration_error(test.y, model.predict(test.x, verbose=0)), 1
+        )
+    }
     for name, data in conditions(sample(test, 3000)).items():
         predicted = model.predict(data.x, verbose=0).argmax(axis=1)
         scores[f"macro-F1 on test subjects{name}"] = round(Scores(data.y, predicted, data.classes).macro_f1, 1)
     unseen = trained_anywear(sources[1:] or sources, BUDGETS[job.budget][2], job.work)
-    postures = {"macro-F1 of a posture classifier on a new device (UCI)": anywear_activity.posture_score(unseen, sources)}
+    postures = {
+        "macro-F1 of a posture classifier on a new device (UCI)": anywear_activity.posture_score(unseen, sources)
+    }
     model.card = replace(
         model.card,
         description="A ready classifier of everyday movement, on anywear's network.",
@@ -93,7 +114,9 @@ def hub_classifier(sources: list, steps: int, classifier_steps: int, job: Job) -
         command=f"python recipes/anywear.py --table hub --budget {job.budget}",
     )
     publish(model, "anywear_activity", final=job.budget == "cpu", hub=job.hub)
-    return [{"model": "anywear_activity", "measure": name, "value": value} for name, value in (scores | postures).items()]
+    return [
+        {"model": "anywear_activity", "measure": name, "value": value} for name, value in (scores | postures).items()
+    ]
 
 
 def ablation(dataset: str, target: str, variants: list, sources: list, steps: int, objective: dict, job: Job) -> list:
@@ -102,9 +125,11 @@ def ablation(dataset: str, target: str, variants: list, sources: list, steps: in
 
     from har_zoo.linear_head import fit_linear_head
 
-    encoder, data = trained_anywear(sources, steps, job.work, **objective), sample(target_windows(target).without_test_subjects(), 6000)
-    widths = {"learned": encoder.features.trunk.width, **encoder.features.descriptors.widths}
-    block = np.repeat(list(widths), list(widths.values()))
+    encoder, data = (
+        trained_anywear(sources, steps, job.work, **objective),
+        sample(target_windows(target).without_test_subjects(), 6000),
+    )
+    block = encoder.features.block_names()
     embedded, rows = replace(data, x=encoder.predict(data.x, verbose=0)[:, None]), []
     for variant in variants:
         kept, scores = ~np.isin(block, VARIANTS[variant][0]), []
@@ -127,12 +152,26 @@ def grid(job: Job) -> list[Cell]:
     ]
     for target in ["simulated"] if smoke else list(TARGETS)[:-1]:
         dataset = TARGETS[target][0]
-        common = {"dataset": dataset, "target": target, "sources": [n for n in pool if n != dataset] or pool, "steps": ablation_steps}
+        common = {
+            "dataset": dataset,
+            "target": target,
+            "sources": [n for n in pool if n != dataset] or pool,
+            "steps": ablation_steps,
+        }
         groups = [([name for name, (_, objective) in VARIANTS.items() if not objective], {})]
         if target == "MotionSense":  # these need a network of their own, so they run on one target
             groups += [([name], objective) for name, (_, objective) in VARIANTS.items() if objective]
         for variants, objective in groups:
-            cells.append(Cell(ablation, common | {"variants": variants, "objective": objective}, ["ablation"], pool, 150, places=places))
+            cells.append(
+                Cell(
+                    ablation,
+                    common | {"variants": variants, "objective": objective},
+                    ["ablation"],
+                    pool,
+                    150,
+                    places=places,
+                )
+            )
     return cells
 
 
@@ -140,11 +179,15 @@ def report(rows: pd.DataFrame, job: Job) -> None:
     hub, parts = rows[rows.kind != "ablation"], rows[rows.kind == "ablation"]
     sections = {}
     if len(hub):
-        sections["The shipped models"] = markdown([{"Model": f"`{r.model}`", "Measure": r.measure, "Value": r.value} for r in hub.itertuples()])
+        sections["The shipped models"] = markdown(
+            [{"Model": f"`{r.model}`", "Measure": r.measure, "Value": r.value} for r in hub.itertuples()]
+        )
     if len(parts):
         values = {(row.variant, row.target): row.value for row in parts.itertuples()}
         targets = [target for target in TARGETS if target in set(parts.target)]
-        sections["Ablation"] = markdown([{"Variant": v, **{t: values.get((v, t), "not run") for t in targets}} for v in VARIANTS])
+        sections["Ablation"] = markdown(
+            [{"Variant": v, **{t: values.get((v, t), "not run") for t in targets}} for v in VARIANTS]
+        )
     write_sections(job.output / "tables.md", "anywear", sections)
 
 

@@ -26,7 +26,7 @@ MERGED = (
 )
 TRAINED = [*CLASSES, "stairs"]  # WISDM does not say which way
 # The share of each batch. Walking is the commonest way to move, and the most varied.
-SHARES = dict(zip(TRAINED, (0.16, 0.28, 0.10, 0.10, 0.10, 0.14, 0.09, 0.03)))
+SHARES = dict(zip(TRAINED, (0.15, 0.33, 0.13, 0.08, 0.08, 0.13, 0.08, 0.02)))
 ON_THE_TRUNK, ON_A_LEG = {"waist", "torso"}, {"right_leg", "left_leg", "pocket"}
 
 
@@ -37,7 +37,9 @@ def relabelled(data: Windows, position: str, classes: list[str]) -> Windows:
     return replace(data[kept], y=np.array([classes.index(name) for name in names[kept]], int), classes=classes)
 
 
-def parts(sources: list[str], part: int, length: int = contract.LENGTH, classes: list[str] = CLASSES) -> list[tuple[str, Windows]]:
+def parts(
+    sources: list[str], part: int, length: int = contract.LENGTH, classes: list[str] = CLASSES
+) -> list[tuple[str, Windows]]:
     """The training (0), validation (1) or test (2) subjects of every position."""
     return [
         (position, relabelled(datasets.load(name, position, length=length).split()[part], position, classes))
@@ -69,10 +71,21 @@ def held_in_a_hand(x: np.ndarray, rng: np.random.Generator, softest: np.ndarray)
     return gravity + motion + np.concatenate([leaning, wobble], axis=2)
 
 
+def slowed(x: np.ndarray, rng: np.random.Generator, slowest: float) -> np.ndarray:
+    """People stroll and hop at home more slowly than volunteers do in a study."""
+    at = (
+        _log_uniform(rng, slowest, 1, len(x)) * np.linspace(0, x.shape[1] - 1.01, x.shape[1], dtype=np.float32)[:, None]
+    )
+    below, share = at.astype(int), at % 1
+    return np.take_along_axis(x, below, 1) * (1 - share) + np.take_along_axis(x, below + 1, 1) * share
+
+
 def on_a_road(x: np.ndarray, rng: np.random.Generator, weakest: float) -> np.ndarray:
     """Add a road's vibration, which an exercise bike lacks."""
     gravity = x.mean(axis=1, keepdims=True) * np.float32([1, 1, 1, 0, 0, 0])
-    shaking = _noise(rng, x.shape, (3, 22)) * _log_uniform(rng, weakest, 2.5, len(x)) * np.float32([0.6] * 3 + [0.12] * 3)
+    shaking = (
+        _noise(rng, x.shape, (3, 22)) * _log_uniform(rng, weakest, 2.5, len(x)) * np.float32([0.6] * 3 + [0.12] * 3)
+    )
     shaking += gravity / contract.GRAVITY * shaking[..., :1][:, ::-1]  # most of it is vertical
     return gravity + (x - gravity) * _log_uniform(rng, 0.4, 1.3, len(x)) + shaking
 
@@ -83,10 +96,13 @@ def train_classifier(anywear: Anywear, sources: list[str], steps: int) -> Classi
     pool = Windows.concatenate(sets)
     origin = np.repeat(np.arange(len(sets)), [len(data) for data in sets])
     on_trunk = np.isin(np.array(positions)[origin], list(ON_THE_TRUNK))
-    groups = [[rows for i in range(len(sets)) if len(rows := np.flatnonzero((origin == i) & (pool.y == c)))] for c in range(len(TRAINED))]
+    groups = [
+        [rows for i in range(len(sets)) if len(rows := np.flatnonzero((origin == i) & (pool.y == c)))]
+        for c in range(len(TRAINED))
+    ]
     label = {name: index for index, name in enumerate(TRAINED)}
     # Gentle, hand-held motion is nearly always walking, so only walking is softened far.
-    softest = np.array([0.3 if name == "walking" else 0.75 for name in TRAINED])
+    softest = np.array([0.3 if name == "walking" else 0.85 for name in TRAINED])
 
     def draw(rng: np.random.Generator, count: int) -> tuple[np.ndarray, np.ndarray]:
         drawn = []
@@ -97,7 +113,14 @@ def train_classifier(anywear: Anywear, sources: list[str], steps: int) -> Classi
         x, y, lot = pool.x[rows], pool.y[rows], rng.random(count)
         held, riding = on_trunk[rows] & (lot < 0.6), (y == label["cycling"]) & (lot < 0.85)
         coasting = (y == label["still"]) & (lot > 0.88)
-        for chosen, change, argument in ((held, held_in_a_hand, softest[y[held]]), (riding, on_a_road, 0.2), (coasting, on_a_road, 0.8)):
+        slow = (y == label["jumping"]) | ((y == label["walking"]) & (rng.random(count) < 0.5))
+        changes = (
+            (slow, slowed, 0.65),
+            (held, held_in_a_hand, softest[y[held]]),
+            (riding, on_a_road, 0.2),
+            (coasting, on_a_road, 0.8),
+        )
+        for chosen, change, argument in changes:
             if chosen.any():
                 x[chosen] = change(x[chosen], rng, argument)
         return x, np.where(coasting, label["cycling"], y)
@@ -110,10 +133,17 @@ def train_classifier(anywear: Anywear, sources: list[str], steps: int) -> Classi
     kernel = np.asarray(objective.head_kernel())[:, : len(CLASSES)]
     validation = Windows.concatenate([data.draw(150) for _, data in parts(sources, 1)])
     logits, rows = network.predict(validation.x, verbose=0) @ kernel, np.arange(len(validation))
-    sharpness = optimize.minimize_scalar(lambda s: -log_softmax(s * logits, axis=1)[rows, validation.y].mean(), bounds=(0.2, 5)).x
+    sharpness = optimize.minimize_scalar(
+        lambda s: -log_softmax(s * logits, axis=1)[rows, validation.y].mean(), bounds=(0.2, 5)
+    ).x
     model = Classifier(network, CLASSES, hidden=0)
     model.head.set_weights([(sharpness * kernel).astype("float16"), np.zeros(len(CLASSES))])
-    training = {"method": "WornAnywhere", **asdict(plan), "seconds": round(progress.seconds), "temperature": round(1 / sharpness, 3)}
+    training = {
+        "method": "WornAnywhere",
+        **asdict(plan),
+        "seconds": round(progress.seconds),
+        "temperature": round(1 / float(sharpness), 3),
+    }
     model.card = Card(base="anywear", input=anywear.card.input, datasets=anywear.card.datasets, training=training)
     return model
 
@@ -123,6 +153,9 @@ def posture_score(anywear: Anywear, sources: list[str]) -> float:
     from har_zoo.finetuning import score
 
     target, *others = (datasets.load(name, "all", step=256) for name in sources)
-    known = [data.split()[0].only([name for name in POSTURES if name in data.classes]).draw(400) for data in others or [target]]
+    known = [
+        data.split()[0].only([name for name in POSTURES if name in data.classes]).draw(400)
+        for data in others or [target]
+    ]
     test = target.split()[2].only([name for name in POSTURES if name in target.classes])
     return round(score(har_zoo.finetune(anywear, Windows.concatenate(known)), test).macro_f1, 1)

@@ -34,13 +34,16 @@ def pooled(parts: list[Windows]) -> tuple[Windows, list[list[np.ndarray]]]:
 
 def trained_anywear(sources: list[str], steps: int, work: Path, spare_validation: bool = False, **objective) -> Anywear:
     """The whole encoder, trained on `sources` less their test subjects. `objective` goes to WornAnywhere."""
-    folder = work / f"anywear-{digest({'sources': sources, 'steps': steps, 'spare_validation': spare_validation, **objective})}"
+    folder = (
+        work
+        / f"anywear-{digest({'sources': sources, 'steps': steps, 'spare_validation': spare_validation, **objective})}"
+    )
     work.mkdir(parents=True, exist_ok=True)
     with FileLock(f"{folder}.lock"):
         if not folder.exists():
             har_zoo.save_pretrained(_train_network(sources, steps, work, spare_validation, **objective), folder)
     network = har_zoo.load_pretrained(folder)
-    sample = np.concatenate([part.draw(1024 // len(part.classes)).x for part in _sparse(sources)])
+    sample = np.concatenate([part.draw(256 // len(part.classes)).x for part in _sparse(sources)])
     encoder = network.with_descriptors(sample)
     encoder.card = replace(network.card, sha256="")
     return encoder

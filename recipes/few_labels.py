@@ -20,12 +20,20 @@ from har_zoo.scoring import Scores
 
 # The dataset, the position, and how many of its classes to keep.
 TARGETS = {
-    "UCI": ("uci", "waist", 6), "MotionSense": ("motionsense", "pocket", 6), "WISDM phone": ("wisdm", "phone", 5),
-    "WISDM watch": ("wisdm", "watch", 18), "DSADS torso": ("dsads", "torso", 19), "simulated": ("simulated", "pocket", 6),
-}  # fmt: skip
+    "UCI": ("uci", "waist", 6),
+    "MotionSense": ("motionsense", "pocket", 6),
+    "WISDM phone": ("wisdm", "phone", 5),
+    "WISDM watch": ("wisdm", "watch", 18),
+    "DSADS torso": ("dsads", "torso", 19),
+    "simulated": ("simulated", "pocket", 6),
+}
 METHODS = {"anywear": "anywear", "minirocket": "MiniRocket", "forest": "Feature forest", "mae_hart": "MAE-HART"}
 # Labels a class, draws, the most test windows, and anywear's steps.
-BUDGETS = {"smoke": ([1, 2], 1, 60, 3), "cpu": ([1, 5, 10, 50, 400], 5, 2500, 2000), "paper": ([1, 5, 10, 50, 400], 5, 10**6, 2000)}
+BUDGETS = {
+    "smoke": ([1, 2], 1, 60, 3),
+    "cpu": ([1, 5, 10, 50, 400], 5, 2500, 2000),
+    "paper": ([1, 5, 10, 50, 400], 5, 10**6, 2000),
+}
 SHIPPED_MAE = "mae_hart_lodo_hhar"
 
 
@@ -55,7 +63,9 @@ def forest(test: Windows):
     from sklearn.ensemble import RandomForestClassifier
 
     features = window_features(test.x)
-    return lambda train, seed: RandomForestClassifier(200, random_state=seed).fit(window_features(train.x), train.y).predict(features)
+    return lambda train, seed: (
+        RandomForestClassifier(200, random_state=seed).fit(window_features(train.x), train.y).predict(features)
+    )
 
 
 def minirocket(test: Windows):
@@ -88,10 +98,11 @@ def curve(dataset: str, target: str, method: str, counts: list, draws: int, most
         label = linear_probe(har_zoo.load_pretrained(SHIPPED_MAE), test)
     else:
         label = {"forest": forest, "minirocket": minirocket}[method](test)
-    return [
-        {"labels": k, "seed": seed, "protocol": "subject", "macro_f1": round(Scores(test.y, label(train.draw(k, seed), seed), test.classes).macro_f1, 2)}
-        for k, seed in product(counts, range(draws))
-    ]  # fmt: skip
+    rows = []
+    for k, seed in product(counts, range(draws)):
+        scores = Scores(test.y, label(train.draw(k, seed), seed), test.classes)
+        rows.append({"labels": k, "seed": seed, "protocol": "subject", "macro_f1": round(scores.macro_f1, 2)})
+    return rows
 
 
 def grid(job: Job) -> list[Cell]:
@@ -100,9 +111,20 @@ def grid(job: Job) -> list[Cell]:
         if (target == "simulated") == (job.budget == "smoke"):
             dataset = TARGETS[target][0]
             sources = ["simulated"] if job.budget == "smoke" else [name for name in REAL if name != dataset]
-            settings = {"dataset": dataset, "target": target, "method": method, "counts": counts, "draws": draws, "most": most}
+            settings = {
+                "dataset": dataset,
+                "target": target,
+                "method": method,
+                "counts": counts,
+                "draws": draws,
+                "most": most,
+            }
             settings |= {"sources": sources, "steps": steps} if method == "anywear" else {}
-            cells.append(Cell(curve, settings, datasets=[dataset, *settings.get("sources", [])], seconds=120, places={"job": job}))
+            cells.append(
+                Cell(
+                    curve, settings, datasets=[dataset, *settings.get("sources", [])], seconds=120, places={"job": job}
+                )
+            )
     return cells
 
 
@@ -110,12 +132,15 @@ def report(rows: pd.DataFrame, job: Job) -> None:
     targets = [target for target in TARGETS if target in set(rows.target)]
     table = [
         {"Target": target, "Method": name}
-        | {f"k={k}": mean_and_spread(own.macro_f1) for k, own in rows[(rows.target == target) & (rows.method == method)].groupby("labels")}
+        | {
+            f"k={k}": mean_and_spread(own.macro_f1)
+            for k, own in rows[(rows.target == target) & (rows.method == method)].groupby("labels")
+        }
         for target, (method, name) in product(targets, METHODS.items())
-    ]  # fmt: skip
+    ]
     note = (
-        "Macro-F1 on the test subjects from k labelled windows a class, ± the spread over draws. anywear has seen nothing "
-        f"of the target. MAE-HART is `{SHIPPED_MAE}`, which has seen the target's training subjects unlabelled."
+        "Macro-F1 on the test subjects from k labelled windows a class, ± the spread over draws. anywear has seen "
+        f"nothing of the target. MAE-HART is `{SHIPPED_MAE}`, which has seen the target's training subjects unlabelled."
     )
     write_sections(job.output / "tables.md", "Few labels", {"": note, "Few labels": markdown(table)})
     with picture(job.output / "curves.png", 1 + 2.4 * len(targets), 3.4) as figure:

@@ -8,17 +8,21 @@ from corpus import REAL, training_windows
 
 import har_zoo
 from har_zoo.experiments import Cell, Job, run_recipe
-from har_zoo.experiments.tables import markdown, write_sections
+from har_zoo.experiments.tables import NOT_RUN, markdown, write_sections
 
 NAMES = {"supervised": "Supervised", "simclr": "SimCLR", "mae": "MAE", "data2vec": "data2vec"}
 ENCODERS = {"hart": "HART", "ispl": "iSPL"}
 # Steps and batch size. A full-length iSPL costs five times a HART for each window.
 CPU_PLANS = {
-    ("mae", "hart"): (40_000, 128), ("mae", "ispl"): (3000, 128),
-    ("data2vec", "hart"): (2000, 128), ("data2vec", "ispl"): (3000, 128),
-    ("supervised", "hart"): (3000, 128), ("supervised", "ispl"): (2500, 32),
-    ("simclr", "hart"): (1500, 128), ("simclr", "ispl"): (1000, 32),
-}  # fmt: skip
+    ("mae", "hart"): (40_000, 128),
+    ("mae", "ispl"): (10_000, 128),
+    ("data2vec", "hart"): (8000, 128),
+    ("data2vec", "ispl"): (10_000, 128),
+    ("supervised", "hart"): (10_000, 128),
+    ("supervised", "ispl"): (8000, 32),
+    ("simclr", "hart"): (5000, 128),
+    ("simclr", "ispl"): (4000, 32),
+}
 # A decoder a third of the paper's depth gives the encoder 2.5 times the steps in the same time.
 OPTIONS = {("mae", "hart"): {"decoder_depth": 2, "decoder_width": 192}}
 
@@ -30,7 +34,9 @@ def hub_encoder(method: str, encoder: str, sources: list, steps: int, batch_size
     from har_zoo.training import Plan
 
     plan = Plan(steps, batch_size, learning_rate=1e-3, decay=True, weight_decay=0.05)
-    model = har_zoo.pretrain(method, encoder, training_windows(sources), plan, checkpoints=job.work / "checkpoints", **options)
+    model = har_zoo.pretrain(
+        method, encoder, training_windows(sources), plan, checkpoints=job.work / "checkpoints", **options
+    )
     model.set_weights([weight.astype("float16") for weight in model.get_weights()])  # score what ships
     train, validation, test = har_zoo.datasets.load(sources[0]).split()
     trained, untrained = (
@@ -51,6 +57,15 @@ def hub_encoder(method: str, encoder: str, sources: list, steps: int, batch_size
     return {"frozen": trained, "untrained": untrained, "minutes": round(model.card.training["seconds"] / 60, 1)}
 
 
+def unfrozen(model: str, method: str, encoder: str, pretraining: str) -> dict:
+    """What `har-zoo finetune MODEL --dataset uci --unfrozen` does."""
+    from har_zoo.finetuning import score
+
+    train, validation, test = har_zoo.datasets.load("uci").split()
+    tuned = har_zoo.finetune(har_zoo.load_pretrained(model), train, validation, frozen=False)
+    return {"macro_f1": round(score(tuned, test).macro_f1, 1)}
+
+
 def grid(job: Job) -> list[Cell]:
     cells = []
     for (method, encoder), (steps, batch_size) in CPU_PLANS.items():
@@ -59,18 +74,30 @@ def grid(job: Job) -> list[Cell]:
             sources, steps, batch_size = ["simulated"], 3, 16
         elif job.budget == "paper":
             steps, batch_size, options = 350_000, 128, {}
-        settings = {"method": method, "encoder": encoder, "sources": sources, "steps": steps, "batch_size": batch_size, "options": options}
+        settings = {
+            "method": method,
+            "encoder": encoder,
+            "sources": sources,
+            "steps": steps,
+            "batch_size": batch_size,
+            "options": options,
+        }
         cells.append(Cell(hub_encoder, settings, datasets=sources, seconds=60 + 0.07 * steps, places={"job": job}))
+        if job.budget == "cpu":
+            shipped = {"model": f"{method}_{encoder}_lodo_hhar", "method": method, "encoder": encoder}
+            cells.append(Cell(unfrozen, shipped | {"pretraining": cells[-1].key}, datasets=sources, seconds=100, stage=1))
     return cells
 
 
 def report(rows: pd.DataFrame, job: Job) -> None:
-    table = [
-        {"Model": f"`{row.method}_{row.encoder}_lodo_hhar`", "Steps": f"{row.steps:,} of {row.batch_size}", "Minutes": row.minutes,
-         "Frozen": row.frozen, "Untrained twin": row.untrained}
-        for row in rows.sort_values(["encoder", "method"]).itertuples()
-    ]  # fmt: skip
-    write_sections(job.output / "tables.md", "The hub's HART and iSPL encoders", {"Frozen on UCI": markdown(table)})
+    tuned = {row.model: row.macro_f1 for row in rows[rows.kind == "unfrozen"].itertuples()}
+    table = []
+    for row in rows[rows.kind == "hub_encoder"].sort_values(["encoder", "method"]).itertuples():
+        name = f"{row.method}_{row.encoder}_lodo_hhar"
+        training = f"{row.steps:,.0f} steps of {row.batch_size:.0f}, {row.minutes:.0f} min"
+        scores = {"Untrained twin": row.untrained, "Frozen": row.frozen, "Unfrozen": tuned.get(name, NOT_RUN)}
+        table.append({"Model": f"`{name}`", "Pre-training": training, **scores})
+    write_sections(job.output / "tables.md", "The hub's HART and iSPL encoders", {"Fine-tuned on UCI": markdown(table)})
 
 
 if __name__ == "__main__":

@@ -19,8 +19,19 @@ from har_zoo.experiments.cells import digest
 PAPER_DATASETS = ("hhar", "mobiact", "motionsense", "realworld", "uci", "pamap2")
 METHODS, ENCODERS = ("untrained", "supervised", "simclr", "mae", "data2vec"), ("hart", "ispl")
 LABELS = (1, 2, 5, 10, 20, 50, 100)
-PAPER_ACTIVITIES = {"downstairs", "upstairs", "running", "sitting", "standing", "walking", "lying", "cycling",
-                    "nordic_walking", "jumping"}  # fmt: skip
+PAPER_EPOCHS, PAPER_PATIENCE = 300, 15
+PAPER_ACTIVITIES = {
+    "downstairs",
+    "upstairs",
+    "running",
+    "sitting",
+    "standing",
+    "walking",
+    "lying",
+    "cycling",
+    "nordic_walking",
+    "jumping",
+}
 
 
 @dataclass(frozen=True)
@@ -80,12 +91,14 @@ def _pretrain(method: str, encoder: str, sources: list[str], steps: int | None, 
         sets = [data.only([name for name in data.classes if name in PAPER_ACTIVITIES]) for data in sets]
         train, validation = zip(*(standardised(data.split("time", (0.9, 0.1, 0))[:2]) for data in sets))
         epoch = -(-sum(map(len, train)) // 128)
-        plan = Plan(300 * epoch, round_steps=epoch, patience=15)
+        plan = Plan(PAPER_EPOCHS * epoch, round_steps=epoch, patience=PAPER_PATIENCE)
     else:
         train = [standardised((data.without_test_subjects(),))[0] for data in sets]
         full_length_ispl = encoder == "ispl" and method in ("supervised", "simclr")
         plan = Plan(steps, 32 if full_length_ispl else 128, 1e-3, decay=True, weight_decay=0.05)
-    return har_zoo.pretrain(method, encoder, train, plan, validation=validation, checkpoints=job.work / "checkpoints", **options)
+    return har_zoo.pretrain(
+        method, encoder, train, plan, validation=validation, checkpoints=job.work / "checkpoints", **options
+    )
 
 
 def pretraining(dataset: str, job: Job, **start) -> dict:
@@ -116,10 +129,13 @@ def fine_tuning(dataset: str, protocol: str, frozen: bool, epochs: int, seed: in
     return {"macro_f1": _score(pretrained(**start, job=job), parts, frozen, epochs, seed, job)}
 
 
-def few_labels(dataset: str, protocol: str, frozen: bool, epochs: int, seed: int, counts: list, job: Job, **start) -> list:
+def few_labels(
+    dataset: str, protocol: str, frozen: bool, epochs: int, seed: int, counts: list, job: Job, **start
+) -> list:
     (train, _, test), encoder = standardised(load(dataset, paper=True).split(protocol)), pretrained(**start, job=job)
     return [
-        {"labels": k, "macro_f1": _score(encoder, [train.draw(k, seed), None, test], frozen, epochs, seed, job)} for k in counts
+        {"labels": k, "macro_f1": _score(encoder, [train.draw(k, seed), None, test], frozen, epochs, seed, job)}
+        for k in counts
     ]
 
 
@@ -130,7 +146,10 @@ def projection(dataset: str, job: Job, **start) -> list:
     sample = standardised((train, test.draw(60)))[1]
     embeddings = pretrained(**start, job=job).predict(sample.x, verbose=0)
     points = TSNE(perplexity=min(30, len(sample) // 3), random_state=0).fit_transform(embeddings)
-    return [{"activity": sample.classes[y], "u": round(float(u), 1), "v": round(float(v), 1)} for y, (u, v) in zip(sample.y, points)]
+    return [
+        {"activity": sample.classes[y], "u": round(float(u), 1), "v": round(float(v), 1)}
+        for y, (u, v) in zip(sample.y, points)
+    ]
 
 
 def efficiency(method: str, encoder: str, steps: int) -> dict:
@@ -153,11 +172,15 @@ def efficiency(method: str, encoder: str, steps: int) -> dict:
         return round(1000 * (time.perf_counter() - started) / steps, 1)
 
     with plain_graph():
-        graph = tf.function(lambda: objective.measure((tf.constant(data.x), data.y), False)).get_concrete_function().graph
+        graph = (
+            tf.function(lambda: objective.measure((tf.constant(data.x), data.y), False)).get_concrete_function().graph
+        )
     products = (op for op in graph.get_operations() if "MatMul" in op.type)
     flops = sum(2 * op.inputs[0].shape.num_elements() * op.outputs[0].shape[-1] for op in products) // len(data)
     tuned = {
-        f"{name}_ms": step_ms(har_zoo.classifier(objective.encoder, 6, name == "frozen"), 64, "sparse_categorical_crossentropy")
+        f"{name}_ms": step_ms(
+            har_zoo.classifier(objective.encoder, 6, name == "frozen"), 64, "sparse_categorical_crossentropy"
+        )
         for name in ("frozen", "unfrozen")
     }
     return {"parameters": objective.count_params(), "flops": flops, "pretraining_ms": step_ms(objective, 128), **tuned}
@@ -174,16 +197,25 @@ def grid(job: Job) -> list[Cell]:
         shared = {"datasets": [dataset, *sources], "places": {"job": job}}
         slowness = 4 if encoder == "ispl" and method not in ("mae", "data2vec") else 1
         if method != "untrained":
-            cells.append(Cell(pretraining, start, ["2", "3", "4", "5"], seconds=0.09 * (budget.steps or 350_000), **shared))
+            cells.append(
+                Cell(pretraining, start, ["2", "3", "4", "5"], seconds=0.09 * (budget.steps or 350_000), **shared)
+            )
             cells.append(Cell(projection, start, ["figure5"], seconds=10, stage=1, **shared))
-        for seed, (protocol, frozen) in product(range(budget.seeds), [("time", True), ("time", False), ("subject", True)]):
+        for seed, (protocol, frozen) in product(
+            range(budget.seeds), [("time", True), ("time", False), ("subject", True)]
+        ):
             epochs = budget.epochs[not frozen]
             tuning = start | {"protocol": protocol, "frozen": frozen, "epochs": epochs, "seed": seed}
             seconds = 15 * slowness + epochs * (0.3 if frozen else 5 * slowness)
-            cells.append(Cell(fine_tuning, tuning, ["2", "4"] if frozen else ["3", "5"], seconds=seconds, stage=1, **shared))
+            cells.append(
+                Cell(fine_tuning, tuning, ["2", "4"] if frozen else ["3", "5"], seconds=seconds, stage=1, **shared)
+            )
             if protocol == "time" and (dataset != "uci" or job.budget != "cpu"):  # the paper plots MotionSense
                 few = tuning | {"epochs": budget.few_label_epochs, "counts": list(budget.labels)}
-                figure, seconds = "figure6" if frozen else "figure7", len(budget.labels) * (3 if frozen else 16) * slowness**0.5
+                figure, seconds = (
+                    "figure6" if frozen else "figure7",
+                    len(budget.labels) * (3 if frozen else 16) * slowness**0.5,
+                )
                 cells.append(Cell(few_labels, few, [figure], seconds=seconds, stage=2, **shared))
     for method, encoder in product(METHODS[1:], ENCODERS):
         settings = {"method": method, "encoder": encoder, "steps": 1 if job.budget == "smoke" else 12}

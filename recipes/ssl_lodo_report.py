@@ -11,7 +11,13 @@ from har_zoo.experiments.tables import NOT_RUN, beside, markdown, mean_and_sprea
 from har_zoo.plots import picture
 
 PRINTED = pd.read_csv(Path(__file__).parent / "printed/ssl_lodo.csv").rename(columns=str.lower).fillna("")
-METHODS = {"supervised": "Supervised", "simclr": "SimCLR", "mae": "MAE", "data2vec": "data2vec", "untrained": "Untrained"}
+METHODS = {
+    "supervised": "Supervised",
+    "simclr": "SimCLR",
+    "mae": "MAE",
+    "data2vec": "data2vec",
+    "untrained": "Untrained",
+}
 ENCODERS = {"ispl": "iSPL", "hart": "HART"}
 COLUMNS = ["dataset", "method", "encoder", "protocol", "frozen", "seed", "macro_f1", "labels", "parameters", "flops"]
 
@@ -27,7 +33,9 @@ def by_dataset(rows: pd.DataFrame, table: int | None) -> str:
     for encoder, dataset in product(ENCODERS, sorted(set(rows.dataset))):
         own = rows[(rows.encoder == encoder) & (rows.dataset == dataset)]
         cells = {
-            name: beside(mean_and_spread(own.macro_f1[own.method == method]), table and printed(table, encoder, method, dataset))
+            name: beside(
+                mean_and_spread(own.macro_f1[own.method == method]), table and printed(table, encoder, method, dataset)
+            )
             for method, name in METHODS.items()
         }
         lines.append({"Encoder": ENCODERS[encoder], "Target": dataset, **cells})
@@ -45,20 +53,29 @@ def averaged(rows: pd.DataFrame, table: int) -> str:
 def efficiency(rows: pd.DataFrame) -> str:
     lines = [
         {"Encoder": ENCODERS[row.encoder], "Method": METHODS[row.method]}
-        | {title: beside(f"{getattr(row, metric) / 1e6:.1f}", printed(6, row.encoder, row.method, metric=metric) / 1e6)
-           for title, metric in (("Million parameters", "parameters"), ("Million FLOPs a window", "flops"))}
+        | {
+            title: beside(f"{getattr(row, metric) / 1e6:.1f}", printed(6, row.encoder, row.method, metric=metric) / 1e6)
+            for title, metric in (("Million parameters", "parameters"), ("Million FLOPs a window", "flops"))
+        }
         for row in rows.itertuples()
-    ]  # fmt: skip
+    ]
     return markdown(lines) if lines else NOT_RUN
 
 
 def plot_few_labels(rows: pd.DataFrame, path: Path) -> None:
     targets = sorted(set(rows.dataset))
     with picture(path, 10, 3.5 * len(targets)) as figure:
-        for axes, (dataset, encoder) in zip(figure.subplots(len(targets), 2, sharey=True).flat, product(targets, ENCODERS)):
-            plot_curves(axes, rows[(rows.dataset == dataset) & (rows.encoder == encoder)], "labels", "macro_f1", METHODS)
+        for axes, (dataset, encoder) in zip(
+            figure.subplots(len(targets), 2, sharey=True).flat, product(targets, ENCODERS)
+        ):
+            plot_curves(
+                axes, rows[(rows.dataset == dataset) & (rows.encoder == encoder)], "labels", "macro_f1", METHODS
+            )
             axes.set(title=f"{ENCODERS[encoder]} on {dataset}", xlabel="labelled windows a class", ylabel="macro-F1")
-        figure.legend(*max((a.get_legend_handles_labels() for a in figure.axes), key=lambda pair: len(pair[0])), loc="outside right")
+        figure.legend(
+            *max((a.get_legend_handles_labels() for a in figure.axes), key=lambda pair: len(pair[0])),
+            loc="outside right",
+        )
 
 
 def plot_projections(rows: pd.DataFrame, path: Path) -> None:
@@ -68,7 +85,10 @@ def plot_projections(rows: pd.DataFrame, path: Path) -> None:
             for name, points in rows[(rows.encoder == encoder) & (rows.method == method)].groupby("activity"):
                 axes.scatter(points.u, points.v, 5, colours[name], label=name)
             axes.set(title=f"{METHODS[method]}, {ENCODERS[encoder]}", xticks=[], yticks=[])
-        figure.legend(*max((a.get_legend_handles_labels() for a in figure.axes), key=lambda pair: len(pair[0])), loc="outside right")
+        figure.legend(
+            *max((a.get_legend_handles_labels() for a in figure.axes), key=lambda pair: len(pair[0])),
+            loc="outside right",
+        )
 
 
 def plot_step_times(rows: pd.DataFrame, path: Path) -> None:
@@ -76,7 +96,9 @@ def plot_step_times(rows: pd.DataFrame, path: Path) -> None:
     with picture(path, 9, 4.5) as figure:
         axes = figure.subplots()
         for shift, stage in zip((-0.28, 0, 0.28), ("pretraining", "unfrozen", "frozen")):
-            axes.bar_label(axes.barh(np.arange(len(rows)) + shift, rows[f"{stage}_ms"], 0.28, label=stage), fmt="%.0f", size=7)
+            axes.bar_label(
+                axes.barh(np.arange(len(rows)) + shift, rows[f"{stage}_ms"], 0.28, label=stage), fmt="%.0f", size=7
+            )
         axes.set(yticks=range(len(rows)), yticklabels=names, xlabel="milliseconds a step")
         axes.invert_yaxis()
         axes.legend()
@@ -89,16 +111,21 @@ def report(rows: pd.DataFrame, job: Job) -> None:
         tuned[(tuned.protocol == protocol) & (tuned.frozen == flag)]
         for protocol, flag in (("time", True), ("time", False), ("subject", True))
     )
-    write_sections(job.output / "tables.md", "Leave-one-dataset-out", {
-        "": f"Macro-F1 at the {job.budget} budget, with the paper's figure in brackets. The spread is over seeds, or in "
-            "Tables 2 and 3 over targets; the paper's averages are over its six. \"Not run\" cells have no result yet.",
-        "Table 2: frozen": averaged(frozen, 2),
-        "Table 3: unfrozen": averaged(unfrozen, 3),
-        "Table 4: frozen, by target": by_dataset(frozen, 4),
-        "Table 5: unfrozen, by target": by_dataset(unfrozen, 5),
-        "Frozen, on unseen subjects": by_dataset(by_subject, None),
-        "Table 6: size and cost": efficiency(timed),
-    })  # fmt: skip
+    write_sections(
+        job.output / "tables.md",
+        "Leave-one-dataset-out",
+        {
+            "": f"Macro-F1 at the {job.budget} budget, with the paper's figure in brackets. "
+            "The spread is over seeds, or in Tables 2 and 3 over targets; "
+            'the paper\'s averages are over its six. "Not run" cells have no result yet.',
+            "Table 2: frozen": averaged(frozen, 2),
+            "Table 3: unfrozen": averaged(unfrozen, 3),
+            "Table 4: frozen, by target": by_dataset(frozen, 4),
+            "Table 5: unfrozen, by target": by_dataset(unfrozen, 5),
+            "Frozen, on unseen subjects": by_dataset(by_subject, None),
+            "Table 6: size and cost": efficiency(timed),
+        },
+    )
     for dataset, points in rows[rows.kind == "projection"].groupby("dataset"):
         plot_projections(points, job.output / f"figure5_{dataset}.png")
     for flag, curves in few.groupby("frozen"):

@@ -17,18 +17,26 @@ from har_zoo.plots import picture
 
 PRINTED = pd.read_csv(Path(__file__).parent / "printed/tnnar.csv")
 # Steps, seeds, seeds of the baselines, and Figure 5's trade-offs.
-BUDGETS = {"smoke": (3, 1, 1, [0.5]), "cpu": (800, 3, 1, [0, 0.5, 1]), "paper": (6000, 10, 10, [i / 10 for i in range(11)])}
+BUDGETS = {
+    "smoke": (3, 1, 1, [0.5]),
+    "cpu": (800, 3, 1, [0, 0.5, 1]),
+    "paper": (6000, 10, 10, [i / 10 for i in range(11)]),
+}
 SHALLOW = ("pca", "kpca", "tca", "gfk", "tkl", "stl")
 SELECTORS = {"ussar": "USSAR", "a_distance": "A-distance", "sdm": "SDM", "gr": "GR", "mmd": "MMD"}
 COLUMNS = {name.upper(): (name, "score", name.upper()) for name in SHALLOW} | {
-    "No adaptation": ("SourceOnly", "score", None), "TNNAR": ("MMD", "score", "TNNAR"),
-    "TNNAR on magnitudes": ("MMD magnitudes", "score", None), "adapt": ("adapt", "score", None),
-}  # fmt: skip
+    "No adaptation": ("SourceOnly", "score", None),
+    "TNNAR": ("MMD", "score", "TNNAR"),
+    "TNNAR on magnitudes": ("MMD magnitudes", "score", None),
+    "adapt": ("adapt", "score", None),
+}
 
 
 def candidates(target: str) -> list[str]:
     """The other positions of DSADS and OPPORTUNITY, as far as those datasets are present."""
-    names = [name for name in ("dsads", "opportunity") if name == dataset_of(target) or har_zoo.datasets.available(name)]
+    names = [
+        name for name in ("dsads", "opportunity") if name == dataset_of(target) or har_zoo.datasets.available(name)
+    ]
     return [domain for name in names for short in POSITIONS[name] if (domain := f"{name}:{short}") != target]
 
 
@@ -47,13 +55,19 @@ def shallow(paper: str, method: str, sources: list, target: str, dataset: str, s
 
     task = tnnar_task(sources, target)
     source = Windows.concatenate(task.sources)
-    return {"score": round(100 * np.mean(label_target(method, source.x, source.y, task.target.x, seed) == task.target.y), 2)}
+    return {
+        "score": round(100 * np.mean(label_target(method, source.x, source.y, task.target.x, seed) == task.target.y), 2)
+    }
 
 
-def after_selection(stage_two: str, sources: list, target: str, trade_off: float, value: float | None = None, **settings) -> dict:
+def after_selection(
+    stage_two: str, sources: list, target: str, trade_off: float, value: float | None = None, **settings
+) -> dict:
     """The cell of Table 2, on the three sources that USSAR picks."""
     chosen = selected(sources, target, 3, trade_off=trade_off)
-    return {"shallow": shallow, "neural": neural}[stage_two](sources=chosen, target=target, **settings) | {"chosen": " ".join(chosen)}
+    return {"shallow": shallow, "neural": neural}[stage_two](sources=chosen, target=target, **settings) | {
+        "chosen": " ".join(chosen)
+    }
 
 
 def selection(method: str, sources: list, target: str, dataset: str) -> list:
@@ -94,7 +108,9 @@ def grid(job: Job) -> list[Cell]:
                 if task[0] == "2":
                     add(*task, neural, method="MMD", options={}, variant="magnitudes", seed=seed)
     for target in TNNAR_MULTIPLE[:2]:
-        cells += [task_cell(selection, "figure4", candidates(target), target, 20, method=method) for method in SELECTORS]
+        cells += [
+            task_cell(selection, "figure4", candidates(target), target, 20, method=method) for method in SELECTORS
+        ]
     for value in trade_offs:
         torso = ("figure5", candidates("dsads:T"), "dsads:T", neural)
         add(*torso, method="MMD", options={}, trade_off=value, variant="lambda", value=value, seed=0)
@@ -107,17 +123,25 @@ def report(rows: pd.DataFrame, job: Job) -> None:
     rows = rows.reindex(columns=list(dict.fromkeys([*rows, *columns]))).fillna({"variant": ""})
     scored = rows[rows.kind != "selection"].assign(method=lambda r: (r.method + " " + r.variant).str.strip())
     single = [
-        (f"{dataset_of(target)} {source} → {target}".replace(f"{dataset_of(target)}:", ""),
-         scored[(scored.sources == json.dumps([source])) & (scored.target == target)], printed)
+        (
+            f"{dataset_of(target)} {source} → {target}".replace(f"{dataset_of(target)}:", ""),
+            scored[(scored.sources == json.dumps([source])) & (scored.target == target)],
+            printed,
+        )
         for (source, target), (_, printed) in zip(TNNAR_SINGLE, PRINTED[PRINTED.table == 2].iterrows(), strict=True)
-    ]  # fmt: skip
+    ]
     multiple = [
         (target.replace(":", " → "), scored[(scored.kind == "after_selection") & (scored.target == target)], printed)
         for target, (_, printed) in zip(TNNAR_MULTIPLE, PRINTED[PRINTED.table == 3].iterrows(), strict=True)
     ]
-    alone = "" if rows.sources.astype(str).str.contains("opportunity").any() else (
-        "The sources are chosen from DSADS alone, so this is **not comparable** with the paper, which also has OPPORTUNITY's.\n\n"
-    )  # fmt: skip
+    alone = (
+        ""
+        if rows.sources.astype(str).str.contains("opportunity").any()
+        else (
+            "The sources are chosen from DSADS alone, so this is **not comparable** with the paper, "
+            "which also has OPPORTUNITY's.\n\n"
+        )
+    )
     sections = {
         "": f"Accuracy at the {job.budget} budget, ± the spread over seeds, with the paper's figure in brackets.",
         "Table 2: one source": score_table(single, COLUMNS),
@@ -134,7 +158,14 @@ def report(rows: pd.DataFrame, job: Job) -> None:
     if len(swept := rows[rows.value.notna()]):
         with picture(job.output / "figure5.png", 5, 3.5) as figure:
             axes = figure.subplots()
-            plot_curves(axes, swept.assign(method=swept.variant), "value", "score", {"lambda": "λ (USSAR)", "mu": "μ (MMD)"}, log=False)
+            plot_curves(
+                axes,
+                swept.assign(method=swept.variant),
+                "value",
+                "score",
+                {"lambda": "λ (USSAR)", "mu": "μ (MMD)"},
+                log=False,
+            )
             axes.set(xlabel="trade-off", ylabel="accuracy on the torso")
             axes.legend()
         sections["Figure 5: sensitivity"] = "![Accuracy by trade-off](figure5.png)"

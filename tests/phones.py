@@ -28,6 +28,8 @@ def sensor_logger(folder, data, platform="android", standardised=False, gravity_
     for name, values in tables.items():
         clocks = {"time": 1772572097310447600 + (data.time * 1e9).astype(int), "seconds_elapsed": data.time + 0.2}
         pd.DataFrame(clocks | dict(zip("zyx", values.T[::-1]))).to_csv(folder / f"{name}.csv", index=False)
-    (folder / "Metadata.csv").write_text(f"version,platform,standardisation\n3,{platform},{str(standardised).lower()}\n")
+    (folder / "Metadata.csv").write_text(
+        f"version,platform,standardisation\n3,{platform},{str(standardised).lower()}\n"
+    )
     (folder / "Annotation.csv").touch()
     return folder

@@ -45,7 +45,11 @@ def motionsense(root, subjects=(1, 2, 3), seconds=SECONDS):
         for gait, trial in zip(GAITS, ("wlk_7", "sit_5")):
             rows = truth(gait, subject, 50, seconds)
             gravity = np.tile([0.0, -1.0, 0.0], (len(rows), 1))
-            parts = {"gravity": gravity, "rotationRate": rows[:, 3:], "userAcceleration": -rows[:, :3] / GRAVITY - gravity}
+            parts = {
+                "gravity": gravity,
+                "rotationRate": rows[:, 3:],
+                "userAcceleration": -rows[:, :3] / GRAVITY - gravity,
+            }
             columns = {f"{name}.{axis}": part[:, i] for name, part in parts.items() for i, axis in enumerate("xyz")}
             save(root / f"motionsense/A_DeviceMotion_data/{trial}/sub_{subject}.csv", columns, header=True, index=True)
     (junk := root / "motionsense/__MACOSX/A_DeviceMotion_data/wlk_7").mkdir(parents=True)
@@ -79,9 +83,16 @@ def pamap2(root, subjects=(1, 2, 3), seconds=SECONDS):
     for subject in subjects:
         for part, gait, code in (("Protocol", "walking", 4), ("Protocol", "sitting", 2), ("Optional", "standing", 9)):
             signal = truth(gait, subject, 100, seconds)
-            block = np.c_[np.full(len(signal), 30), signal[:, :3], signal[:, :3] * 0, signal[:, 3:], signal[:, :3], signal[:, :4]]
+            block = np.c_[
+                np.full(len(signal), 30), signal[:, :3], signal[:, :3] * 0, signal[:, 3:], signal[:, :3], signal[:, :4]
+            ]
             block[100:103] = np.nan  # a drop-out
-            rows = np.c_[code * 1000 + np.arange(len(block)) / 100, np.full(len(block), code), np.full(len(block), np.nan), np.tile(block, 3)]
+            rows = np.c_[
+                code * 1000 + np.arange(len(block)) / 100,
+                np.full(len(block), code),
+                np.full(len(block), np.nan),
+                np.tile(block, 3),
+            ]
             unlabelled = rows[-1] + np.outer(np.arange(1, 400), np.eye(54)[0] / 100) - np.eye(54)[1] * code
             path = root / f"pamap2/PAMAP2_Dataset/{part}/subject{100 + subject}.dat"
             save(path, np.vstack([rows, unlabelled]), sep=" ", na_rep="NaN", mode="a")
@@ -93,7 +104,9 @@ def hhar(root, subjects=(1, 2, 3), seconds=SECONDS):
             frames = []
             for subject in subjects:
                 for device in devices[: 2 if first else 3]:  # samsungold has no gyroscope
-                    for start, (gait, label) in enumerate((("walking", "walk"), ("running", "null"), ("sitting", "sit"))):
+                    for start, (gait, label) in enumerate(
+                        (("walking", "walk"), ("running", "null"), ("sitting", "sit"))
+                    ):
                         values = truth(gait, subject, 100, seconds)[:, first : first + 3]
                         times = 1424696631913248572 + (start * seconds * 100 + np.arange(len(values))) * 10**7
                         order = np.r_[0:50, 49, 60:70, 50:60, 70 : len(values)]  # repeats, and runs backwards
@@ -116,11 +129,17 @@ def realworld(root, subjects=(1, 2, 3), seconds=SECONDS):
         (folder := root / f"realworld/proband{subject}/data").mkdir(parents=True)
         for short, long, first in (("acc", "acc", 0), ("gyr", "Gyroscope", 3)):
             for gait in GAITS:
-                members = {f"{long}_{gait}_{p}.csv": table(gait, subject, first, p == "shin") for p in ("waist", "shin")}
-                members |= {f"acc_{gait}_head.csv": table(gait, subject, 0)} if not first else {}  # its gyroscope is absent
+                members = {
+                    f"{long}_{gait}_{p}.csv": table(gait, subject, first, p == "shin") for p in ("waist", "shin")
+                }
+                members |= (
+                    {f"acc_{gait}_head.csv": table(gait, subject, 0)} if not first else {}
+                )  # its gyroscope is absent
                 (folder / f"{short}_{gait}_csv.zip").write_bytes(zipped(members | {"readMe": "about"}))
             parts = {
-                f"{short}_climbingup_{n}_csv.zip": zipped({f"{long}_climbingup{tag}_waist.csv": table("upstairs", subject, first)})
+                f"{short}_climbingup_{n}_csv.zip": zipped(
+                    {f"{long}_climbingup{tag}_waist.csv": table("upstairs", subject, first)}
+                )
                 for n, tag in ((1, ""), (2, "_2"))
             }
             (folder / f"{short}_climbingup_csv.zip").write_bytes(zipped(parts))
@@ -134,7 +153,13 @@ def opportunity(root, subjects=(1, 2, 3)):
         for start in (37, 50, 63, 76, 89):
             rows[:, start : start + 9] = np.c_[signal[:, :3] / 0.0098, signal[:, 3:] * 1000, signal[:, :3] * 50]
         rows[:, 34:37] = rows[40, 1:243] = np.nan
-        save(root / f"opportunity/OpportunityUCIDataset/dataset/S{subject}-ADL1.dat", rows, sep=" ", na_rep="NaN", float_format="%.0f")
+        save(
+            root / f"opportunity/OpportunityUCIDataset/dataset/S{subject}-ADL1.dat",
+            rows,
+            sep=" ",
+            na_rep="NaN",
+            float_format="%.0f",
+        )
 
 
 def mobiact(root, subjects=(1, 2, 3), seconds=SECONDS):

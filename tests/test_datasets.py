@@ -73,7 +73,9 @@ def test_archives_are_read_even_when_nested(root, tmp_path):
     publishers.pamap2(tmp_path / "source")
     inner = shutil.make_archive(str(tmp_path / "inner"), "zip", tmp_path / "source/pamap2")
     (root / "pamap2").mkdir(parents=True)
-    (root / "pamap2/download.zip").write_bytes(publishers.zipped({"PAMAP2_Dataset.zip": (tmp_path / inner).read_bytes()}))
+    (root / "pamap2/download.zip").write_bytes(
+        publishers.zipped({"PAMAP2_Dataset.zip": (tmp_path / inner).read_bytes()})
+    )
     assert len(datasets.load("pamap2")) == 72
 
 
@@ -145,7 +147,9 @@ def test_a_download_shows_progress_and_loads(served, capsys):
     assert "100%" in capsys.readouterr().err
 
 
-@pytest.mark.parametrize(("name", "sha256"), [("cut", None), ("portal", None), ("absent", None), ("other", "0" * 64), ("offline", None)])
+@pytest.mark.parametrize(
+    ("name", "sha256"), [("cut", None), ("portal", None), ("absent", None), ("other", "0" * 64), ("offline", None)]
+)
 def test_a_failed_download_leaves_nothing_and_says_what_to_do(served, root, name, sha256):
     served(name, sha256)
     with pytest.raises(HarZooError, match=rf"Get http.*{name}.zip and put it in .*hapt"):

@@ -28,7 +28,9 @@ def test_scikit_learn_tools(wearers):
     data = wearers[::15]
     pipeline = make_pipeline(FunctionTransformer(lambda x: x * 9.81), ActivityClassifier(random_state=0))
     assert cross_val_score(pipeline, data.x / 9.81, data.y, groups=data.subject, cv=GroupKFold(2)).min() > 0.9
-    search = GridSearchCV(ActivityClassifier(), {"encoder": ["anywear", "mae_hart_lodo_hhar"]}, cv=2, error_score="raise")
+    search = GridSearchCV(
+        ActivityClassifier(), {"encoder": ["anywear", "mae_hart_lodo_hhar"]}, cv=2, error_score="raise"
+    )
     assert search.fit(data.x, data.y).best_score_ > 0.9
 
 
@@ -69,7 +71,9 @@ def test_frozen_fine_tuning_embeds_each_window_once(tiny_encoder, wearers, monke
 def test_folds_hold_out_whole_recordings_and_keep_every_class(seed):
     rng = np.random.default_rng(seed)
     activity = np.repeat(np.arange(3), rng.integers(2, 5, 3))
-    data = Windows(np.zeros((3 * len(activity), 8, 3)), np.repeat(activity, 3), np.repeat(rng.permutation(len(activity)), 3))
+    data = Windows(
+        np.zeros((3 * len(activity), 8, 3)), np.repeat(activity, 3), np.repeat(rng.permutation(len(activity)), 3)
+    )
     folds = assign_folds(data)
     for fold in set(folds):
         assert set(data.y[folds != fold]) == {0, 1, 2}

@@ -48,7 +48,9 @@ def test_filters_the_estimate_and_missing_datasets(results, capsys):
     def grid(job):
         return [
             Cell(square, {"n": n, "method": method, "dataset": dataset}, [table], [dataset], seconds=90)
-            for n, (method, dataset, table) in enumerate([("a", "simulated", "2"), ("b", "simulated", "3"), ("a", "hhar", "2")])
+            for n, (method, dataset, table) in enumerate(
+                [("a", "simulated", "2"), ("b", "simulated", "3"), ("a", "hhar", "2")]
+            )
         ]
 
     assert run_recipe("recipes/r.py", grid, None, ["--method", "A", "--table", "2"]) == 0
@@ -96,8 +98,22 @@ def test_a_killed_run_loses_only_the_cell_in_progress_and_two_processes_share_th
 def test_a_cluster_survives_a_killed_worker():
     distributed = pytest.importorskip("distributed")
     with distributed.LocalCluster(0, host="127.0.0.1", dashboard_address=None) as cluster:
-        command = [sys.executable, "-m", "distributed.cli.dask_worker", cluster.scheduler_address,
-                   *"--host 127.0.0.1 --nthreads 1 --no-nanny --no-dashboard --dashboard-address 127.0.0.1:0".split()]  # fmt: skip
+        command = [
+            sys.executable,
+            "-m",
+            "distributed.cli.dask_worker",
+            cluster.scheduler_address,
+            *[
+                "--host",
+                "127.0.0.1",
+                "--nthreads",
+                "1",
+                "--no-nanny",
+                "--no-dashboard",
+                "--dashboard-address",
+                "127.0.0.1:0",
+            ],
+        ]
         workers = [subprocess.Popen(command, stderr=subprocess.DEVNULL, env=os.environ) for _ in range(2)]
         try:
             cluster.wait_for_workers(2, timeout=90)

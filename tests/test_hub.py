@@ -48,7 +48,9 @@ def test_shipped_models_work_and_never_saw_a_test_subject(name, wearers):
 
 
 def test_git_and_the_wheel_hold_the_same_models_within_the_size_limit():
-    kept = [line.split("/")[1] for line in (ROOT / ".gitignore").read_text().splitlines() if line.startswith("!pretrained")]
+    kept = [
+        line.split("/")[1] for line in (ROOT / ".gitignore").read_text().splitlines() if line.startswith("!pretrained")
+    ]
     assert sorted(kept) == sorted(SHIPPED)
     assert sum((HUB_FOLDER / name / "weights.safetensors").stat().st_size for name in SHIPPED) < 55e6
 
@@ -79,7 +81,10 @@ def test_names(saved):
 @pytest.mark.parametrize(
     ("damage", "message"),
     [
-        (lambda f: (f / "weights.safetensors").write_bytes((f / "weights.safetensors").read_bytes()[:-1] + b"x"), "checksum"),
+        (
+            lambda f: (f / "weights.safetensors").write_bytes((f / "weights.safetensors").read_bytes()[:-1] + b"x"),
+            "checksum",
+        ),
         (lambda f: (f / "weights.safetensors").unlink(), "missing"),
         (lambda f: (f / "card.json").write_text('{"format_ver'), "damaged"),
         (lambda f: (f / "card.json").write_text("[]"), "damaged"),
@@ -87,7 +92,10 @@ def test_names(saved):
         (lambda f: edit_card(f, lambda c: c.update(datasets=3)), "damaged"),
         (lambda f: edit_card(f, lambda c: c.update(format_version=2)), "Upgrade har_zoo"),
         (lambda f: edit_card(f, lambda c: c["architecture"]["config"].update(hidden=7)), "does not fit"),
-        (lambda f: edit_card(f, lambda c: c.update(architecture={"module": "mine", "class_name": "Own"})), "holds no code"),
+        (
+            lambda f: edit_card(f, lambda c: c.update(architecture={"module": "mine", "class_name": "Own"})),
+            "holds no code",
+        ),
     ],
 )
 def test_damage_is_reported(saved, damage, message):
@@ -144,8 +152,8 @@ def test_a_trial_never_replaces_a_shipped_model(tiny_encoder, tmp_path, wearers)
     tiny_encoder.card = replace(Card(), description="trial")
     trial = publish(tiny_encoder, "name", final=False, hub=tmp_path)
     assert trial != shipped and (shipped / store.WEIGHTS_FILE).read_bytes() == before
-    served = tf.saved_model.load(str(shipped / "saved_model")).serve(wearers.x[:3])
-    np.testing.assert_allclose(served, har_zoo.load_pretrained(shipped)(wearers.x[:3]), atol=1e-4)
+    served = tf.saved_model.load(str(shipped / "saved_model"))
+    np.testing.assert_allclose(served.serve(wearers.x[:3]), har_zoo.load_pretrained(shipped)(wearers.x[:3]), atol=1e-4)
 
 
 @pytest.mark.skipif(not (ROOT / ".git").exists() or not shutil.which("git"), reason="needs a git checkout")

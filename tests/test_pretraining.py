@@ -19,7 +19,9 @@ from har_zoo.pretraining.run import encoder_for
 def test_each_objective_learns(method, encoder, wearers):
     model, data = encoder_for(method, encoder), wearers[::100]
     before = model.get_weights()[-3]
-    objective = {"mae": MAE, "simclr": SimCLR, "data2vec": Data2Vec, "supervised": lambda e: Supervised(e, 6)}[method](model)
+    objective = {"mae": MAE, "simclr": SimCLR, "data2vec": Data2Vec, "supervised": lambda e: Supervised(e, 6)}[method](
+        model
+    )
     objective.compile(jit_compile=False)
     losses = objective.fit(data.x, data.y if method == "supervised" else None, 16, epochs=12, verbose=0).history["loss"]
     assert min(losses[-3:]) < losses[0]
@@ -121,7 +123,20 @@ def test_a_resumed_run_ends_where_an_unbroken_one_does(wearers, monkeypatch):
 
 def test_the_command_resumes_after_being_killed(cli, tmp_path):
     har_zoo.save_pretrained(models.vacda(128, 6), "start")
-    arguments = "pretrain simulated --method simclr --encoder start --steps 400 --batch-size 16 --output done".split()
+    arguments = [
+        "pretrain",
+        "simulated",
+        "--method",
+        "simclr",
+        "--encoder",
+        "start",
+        "--steps",
+        "400",
+        "--batch-size",
+        "16",
+        "--output",
+        "done",
+    ]
     script = "from har_zoo import cli, training; training.CHECKPOINT_EVERY_S = 0; cli.main()"
     process = subprocess.Popen([sys.executable, "-c", script, *arguments], stderr=subprocess.DEVNULL)
     while process.poll() is None and not list(tmp_path.glob("cache/checkpoints/*.safetensors")):

@@ -80,10 +80,25 @@ SAME_SIGNAL = {
     "a last row cut short": text() + "8.0,1.2",
     "a last value cut short": text() + "8.0,90,90,90,9,9,9",
     "physics toolbox": "\n" + text(named(scaled(1 / G), "time", "gF{}", "w{}").assign(ax=0, ay=0, az=0)),
-    "sensorlog": text(named(scaled(-1 / G), "accelerometerTimestamp_sinceReboot(s)", "accelerometerAcceleration{}(G)", "gyroRotation{}(rad/s)")),
-    "xsens, over its counter's end": text(named(scaled(1, DEGREES).assign(time=(CLEAN.time * 1e6 - 3e6).round() % 2**32), "SampleTimeFine", "Acc_{}", "Gyr_{}")),
-    "actigraph": "--- Created By ActiGraph at 100 Hz ---\n" + text(named(scaled(1 / G, DEGREES)[ACC + GYRO], "Accelerometer {}", "Gyroscope {}")),
-}  # fmt: skip
+    "sensorlog": text(
+        named(
+            scaled(-1 / G),
+            "accelerometerTimestamp_sinceReboot(s)",
+            "accelerometerAcceleration{}(G)",
+            "gyroRotation{}(rad/s)",
+        )
+    ),
+    "xsens, over its counter's end": text(
+        named(
+            scaled(1, DEGREES).assign(time=(CLEAN.time * 1e6 - 3e6).round() % 2**32),
+            "SampleTimeFine",
+            "Acc_{}",
+            "Gyr_{}",
+        )
+    ),
+    "actigraph": "--- Created By ActiGraph at 100 Hz ---\n"
+    + text(named(scaled(1 / G, DEGREES)[ACC + GYRO], "Accelerometer {}", "Gyroscope {}")),
+}
 
 
 @pytest.mark.parametrize("variant", SAME_SIGNAL)
@@ -104,7 +119,8 @@ def test_parquet_and_a_datetime_index():
 
 
 @pytest.mark.parametrize(
-    "export", [{}, {"platform": "ios"}, {"platform": "ios", "standardised": True}, {"platform": "ios", "gravity_file": False}]
+    "export",
+    [{}, {"platform": "ios"}, {"platform": "ios", "standardised": True}, {"platform": "ios", "gravity_file": False}],
 )
 def test_sensor_logger_folders_and_zips(export):
     folder = phones.sensor_logger("outer/walk", CLEAN, **export)
@@ -115,7 +131,9 @@ def test_sensor_logger_folders_and_zips(export):
 def test_sensors_are_aligned_by_their_own_clocks():
     Path("p").mkdir()
     named(CLEAN[["time", *ACC]], "Time (s)", "{} (m/s^2)").to_csv("p/Accelerometer.csv", index=False)
-    named(CLEAN[["time", *ACC]] * [1, 0, 0, 0], "Time (s)", "{} (m/s^2)").to_csv("p/Linear Accelerometer.csv", index=False)
+    named(CLEAN[["time", *ACC]] * [1, 0, 0, 0], "Time (s)", "{} (m/s^2)").to_csv(
+        "p/Linear Accelerometer.csv", index=False
+    )
     named(CLEAN[["time", *GYRO]][100::2], "Time (s)", "{} (rad/s)").to_csv("p/Gyroscope.csv", index=False)
     ((start, values),) = read_recording("p").segments
     assert start == 1
@@ -221,7 +239,9 @@ def test_people_are_taken_from_paths_or_a_column():
     assert data.classes == ["sitting", "walking"] and set(data.subject) == {"1", "2"}
 
     one = phones.frame(["walking", "running", "sitting"]).assign(label=np.repeat(["Walk", None, "sit "], 800))
-    pd.concat([one.assign(person="p"), one.assign(person="q", label=one.label.str.lower())]).to_csv("all.csv", index=False)
+    pd.concat([one.assign(person="p"), one.assign(person="q", label=one.label.str.lower())]).to_csv(
+        "all.csv", index=False
+    )
     data = read_labelled("all.csv")
     assert data.classes == ["sit", "walk"] and set(data.subject) == {"p", "q"} and len(data) == 20
     assert data.only(["sit"]).x.std(axis=1).max() < 1
@@ -229,8 +249,15 @@ def test_people_are_taken_from_paths_or_a_column():
 
 def test_real_exports_are_read_or_refused_as_their_index_says(real_recordings):
     index = pd.read_csv(real_recordings / "exports/index.csv")
-    causes = {"no gravity": "gravity", "ruined": "ruined", "too slow": "too slow", "counts": "counts",
-              "shorter": "shorter than a window", "no acceleration": "no acceleration", "ask": "--rate"}  # fmt: skip
+    causes = {
+        "no gravity": "gravity",
+        "ruined": "ruined",
+        "too slow": "too slow",
+        "counts": "counts",
+        "shorter": "shorter than a window",
+        "no acceleration": "no acceleration",
+        "ask": "--rate",
+    }
     for case, rows in index.groupby(index.path.str.split("/").str[:2].str.join("/")):
         path, expected = real_recordings / "exports" / case, rows.expect.iloc[0]
         if expected == "read":

@@ -44,7 +44,10 @@ class Adaptation(Objective):
         batch = keras.utils.unpack_x_y_sample_weight(data)[0]
         both = self.encoder(ops.concatenate([batch["source"], batch["target"]]), training=training)
         source, target = ops.split(both, 2)
-        source_loss, alignment = self.source_loss(source, batch["label"], training), self.alignment(source, target, batch)
+        source_loss, alignment = (
+            self.source_loss(source, batch["label"], training),
+            self.alignment(source, target, batch),
+        )
         return {"loss": source_loss + alignment, "source_loss": source_loss, "alignment": alignment}
 
     def source_loss(self, embeddings: Tensor, labels: Tensor, training: bool) -> Tensor:
@@ -55,7 +58,7 @@ class Adaptation(Objective):
         """`fit(sources, target_x, ...)` with Keras's other arguments. An epoch is one pass over the sources."""
         if not isinstance(x, Windows | list | tuple | dict):
             return super().fit(x, y, batch_size, *args, **kwargs)
-        domains, size = Domains(x, y, self.classifier.classes), batch_size or 64
+        domains, size = self._domains(x, y), batch_size or 64
         kwargs = {"steps_per_epoch": -(-len(domains.source) // size), "shuffle": False} | kwargs
 
         def batches() -> Iterator[tuple[Batch]]:
@@ -71,10 +74,16 @@ class Adaptation(Objective):
 
     def run(self, sources: Sources, target_x: Any, plan: Plan, **options: Any) -> Classifier:
         """Train each stage by `plan`, with the `options` of `har_zoo.training.train`, and return the classifier."""
-        domains = Domains(sources, target_x, self.classifier.classes)
+        domains = self._domains(sources, target_x)
         seconds = sum(train(self, domains.draw, plan, **options).seconds for _ in self.stages())
         self._write_card(domains, asdict(plan) | {"seconds": round(seconds)})
         return self.classifier
+
+    def _domains(self, sources: Sources, target_x: Any) -> Domains:
+        domains = Domains(sources, target_x, self.classifier.classes)
+        for x in (domains.source.x, domains.target):
+            self.classifier.check(x)
+        return domains
 
     def _write_card(self, domains: Domains, training: dict[str, Any]) -> None:
         self.classifier.card = domains.card(self.encoder, {"method": type(self).__name__, **training})

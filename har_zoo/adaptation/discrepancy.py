@@ -18,7 +18,12 @@ class MMD(Adaptation):
     """Multi-kernel MMD on the embedding. On `models.tnnar()` with the linear-time estimator, this is TNNAR."""
 
     def __init__(
-        self, encoder: keras.Model, classes: Sequence[str], weight: float = 0.5, estimator: str = "linear", **kwargs: Any
+        self,
+        encoder: keras.Model,
+        classes: Sequence[str],
+        weight: float = 0.5,
+        estimator: str = "linear",
+        **kwargs: Any,
     ) -> None:
         if estimator not in ESTIMATORS:
             raise unknown_name("MMD estimator", estimator, ESTIMATORS)

@@ -16,7 +16,11 @@ Sources = Windows | Sequence[Windows] | Mapping[str, Windows]
 
 
 def as_list(sources: Sources) -> list[Windows]:
-    parts = [sources] if isinstance(sources, Windows) else list(sources.values() if isinstance(sources, Mapping) else sources)
+    parts = (
+        [sources]
+        if isinstance(sources, Windows)
+        else list(sources.values() if isinstance(sources, Mapping) else sources)
+    )
     if not parts or not all(isinstance(part, Windows) and len(part) for part in parts):
         raise HarZooError("A source must be a har_zoo.datasets.Windows with windows in it, or a list of them.")
     return parts
@@ -26,7 +30,7 @@ def target_windows(target: Any, like: Windows) -> np.ndarray:
     """The target's windows alone, so that no method can read its labels."""
     if getattr(target, "rate", like.rate) != like.rate:
         raise HarZooError(f"The source is at {like.rate} Hz and the target at {target.rate}. Load both at one rate.")
-    return contract.check_windows(getattr(target, "x", target), like.x.shape[1:], units=True)
+    return contract.check_windows(getattr(target, "x", target), like.x.shape[1:])
 
 
 class Domains:
@@ -43,12 +47,21 @@ class Domains:
         self._groups = [np.flatnonzero(self.domain == domain) for domain in range(len(self.parts))]
 
     def card(self, start: Any, training: dict[str, Any]) -> Card:
-        card = Card.derive(start, [self.source] if len({part.name for part in self.parts}) == 1 else self.parts, training=training)
+        card = Card.derive(
+            start, [self.source] if len({part.name for part in self.parts}) == 1 else self.parts, training=training
+        )
         target = self._named_target or Windows(self.target, np.zeros(len(self.target)), rate=self.source.rate)
-        return replace(card, input=describe_input([target]), datasets=[*card.datasets, describe_data(target, labelled=False)])
+        return replace(
+            card, input=describe_input([target]), datasets=[*card.datasets, describe_data(target, labelled=False)]
+        )
 
     def draw(self, rng: np.random.Generator, count: int) -> tuple[dict[str, np.ndarray], None]:
         """`count` source windows, equally from each source, and as many of the target."""
         rows = draw_evenly(rng, self._groups, count)
         target = self.target[draw_rows(rng, len(self.target), count)]
-        return {"source": self.source.x[rows], "label": self.labels[rows], "domain": self.domain[rows], "target": target}, None
+        return {
+            "source": self.source.x[rows],
+            "label": self.labels[rows],
+            "domain": self.domain[rows],
+            "target": target,
+        }, None

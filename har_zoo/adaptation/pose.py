@@ -7,7 +7,10 @@ import numpy as np
 from har_zoo.datasets import Windows
 
 # The 48 ways to swap and flip three axes. The first changes nothing.
-MOUNTINGS = np.float32([np.eye(3)[list(order)] * signs for order in permutations(range(3)) for signs in product((1, -1), repeat=3)])
+MOUNTINGS = np.array(
+    [np.eye(3)[list(order)] * signs for order in permutations(range(3)) for signs in product((1, -1), repeat=3)],
+    np.float32,
+)
 CONCENTRATION = 15.0  # of the kernel around each source pose: about 15 degrees
 OUTLIERS = 0.2
 SAME_MOUNTING_BONUS, MIN_FIT = 0.15, 0.3  # in nats a window

@@ -21,7 +21,8 @@ BODY = {
     "upper_arm": ("arm", 0.5), "upperarm": ("arm", 0.5), "arm": ("arm", 1.0), "hand": ("arm", 1.0),
     "wrist": ("arm", 1.0), "watch": ("arm", 1.0), "thigh": ("leg", 0.4), "pocket": ("leg", 0.4), "phone": ("leg", 0.4),
     "leg": ("leg", 0.7), "knee": ("leg", 0.7), "shin": ("leg", 1.0), "ankle": ("leg", 1.0), "foot": ("leg", 1.0),
-    "head": ("head", 0.3), "torso": ("trunk", 0.0), "chest": ("trunk", 0.0), "back": ("trunk", 0.0), "waist": ("trunk", 0.0),
+    "head": ("head", 0.3), "torso": ("trunk", 0.0), "chest": ("trunk", 0.0),
+    "back": ("trunk", 0.0), "waist": ("trunk", 0.0),
 }  # fmt: skip
 
 
@@ -85,7 +86,7 @@ def select_sources(
     if method not in SELECTORS:
         raise unknown_name("selector", method, SELECTORS)
     parts = as_list(sources)
-    names = list(sources) if isinstance(sources, Mapping) else list(range(len(parts)))
+    names: list[Any] = list(sources) if isinstance(sources, Mapping) else list(range(len(parts)))
     arrays = [target_windows(x, parts[0]) for x in (target_x, *parts)]
     if not 1 <= k <= len(parts) or min(map(len, arrays)) < 4 or arrays[0].shape[2] % 3:
         raise HarZooError(f"k must be 1 to {len(parts)}, and each domain needs 4 windows of three channels a sensor.")
@@ -102,7 +103,9 @@ def select_sources(
     if method == "gr":  # add whichever source brings the union closest to the target
         chosen: list[Any] = []
         for _ in range(k):
-            chosen.append(min((n for n in names if n not in chosen), key=lambda n: a_distance(union([*chosen, n]), target)))
+            chosen.append(
+                min((n for n in names if n not in chosen), key=lambda n: a_distance(union([*chosen, n]), target))
+            )
         return chosen
     weight = {name: position_weight(name, target_position) for name in names} | dict(weights or {})
     to_target = {name: context_activity_distance(features[name], target, weight[name], trade_off) for name in names}
@@ -110,7 +113,10 @@ def select_sources(
     chosen = [nearest]
     for name in others:
         kinship = max(position_weight(name, member) for member in chosen)
-        if len(chosen) < k and context_activity_distance(features[name], union(chosen), kinship, trade_off) < to_target[name]:
+        if (
+            len(chosen) < k
+            and context_activity_distance(features[name], union(chosen), kinship, trade_off) < to_target[name]
+        ):
             chosen.append(name)
     # The paper's rule can stop short of k, so the nearest of the rest fill up.
     return (chosen + [name for name in others if name not in chosen])[:k]

@@ -44,18 +44,21 @@ class SourceModel:
             raise HarZooError("The sources need windows of at least two classes.")
         self.source = source = domains.source.only([self.classes[c] for c in self.present])
         self.plan = Plan(steps, 96, 4e-3, decay=True, weight_decay=0.1, seed=seed)
-        contract.check_windows(source.x, units=True)
+        for x in (source.x, domains.target):
+            contract.check_windows(x, units=True)
         # A sensor that the target lacks is of no use to learn from.
         source.x[:, :, ~domains.target.any(axis=(0, 1))] = 0
         network, kernel = _train_network(source, self.plan, verbose)
         sample = source.draw(SOURCE_SAMPLE // len(source.classes) + 1, seed)
-        self.encoder = network.with_descriptors(sample.x)
-        widths = self.encoder.features.descriptors.widths
-        spectral = slice(len(kernel), len(kernel) + widths["spectrum"] + widths["shape"])
+        self.encoder = network.with_descriptors(sample.x[::6])
+        spectral = np.isin(self.encoder.features.block_names(), ["spectrum", "shape"])
         features = self.encoder.predict(sample.x, verbose=0)[:, spectral].astype(np.float64)
         spectral_kernel, bias = discriminant(features, np.eye(len(source.classes))[sample.y], 1.0)
         self.kernel, self.bias = np.zeros((self.encoder.output_shape[1], len(bias))), (1 - NETWORK_SHARE) * bias
-        self.kernel[: len(kernel)], self.kernel[spectral] = NETWORK_SHARE * kernel, (1 - NETWORK_SHARE) * spectral_kernel
+        self.kernel[: len(kernel)], self.kernel[spectral] = (
+            NETWORK_SHARE * kernel,
+            (1 - NETWORK_SHARE) * spectral_kernel,
+        )
 
     def unadapted(self) -> Classifier:
         return self._classifier(self.kernel, self.bias)
@@ -69,7 +72,9 @@ class SourceModel:
         if safe := len(x) >= 10 * len(bias) and pseudo_labels.imbalance(logits) < pseudo_labels.MAX_IMBALANCE:
             chances = softmax(logits, axis=1)
             chances = pseudo_labels.normalise(chances * pose_likelihood(self.source, x, chances, rng))
-            kernel, bias = softmax_regression(embeddings, pseudo_labels.refine_labels(embeddings, chances), 0.05, (kernel, bias))
+            kernel, bias = softmax_regression(
+                embeddings, pseudo_labels.refine_labels(embeddings, chances), 0.05, (kernel, bias)
+            )
         model = self._classifier(kernel, bias)
         model.card = domains.card(None, {"method": "adapt", "adapted": bool(safe), **asdict(self.plan)})
         return model

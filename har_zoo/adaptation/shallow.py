@@ -93,7 +93,9 @@ def stl(source: Array, y: Array, target: Array, rng: Rng, rounds: int = 3) -> Ar
     labels, agreed = np.where(knn == svm, knn, forest), (knn == svm) | (knn == forest) | (svm == forest)
     scatter = np.cov(np.r_[source, target].T)
     for _ in range(rounds):
-        shifts = np.array([source[y == c].mean(0) - target[agreed & (labels == c)].mean(0) for c in set(labels[agreed])])
+        shifts = np.array(
+            [source[y == c].mean(0) - target[agreed & (labels == c)].mean(0) for c in set(labels[agreed])]
+        )
         axes = linalg.eigh(scatter, shifts.T @ shifts + np.eye(len(scatter)))[1][:, -DIMENSIONS:]
         labels[agreed] = _forest(source @ axes, y, target[agreed] @ axes, rng)
         if not agreed.all():
@@ -102,7 +104,9 @@ def stl(source: Array, y: Array, target: Array, rng: Rng, rounds: int = 3) -> Ar
     return labels
 
 
-METHODS: dict[str, Callable[[Array, Array, Array, Rng], Array]] = {f.__name__: f for f in (pca, kpca, tca, gfk, tkl, stl)}
+METHODS: dict[str, Callable[[Array, Array, Array, Rng], Array]] = {
+    f.__name__: f for f in (pca, kpca, tca, gfk, tkl, stl)
+}
 
 
 def standard_features(source_x: Array, target_x: Array) -> tuple[Array, Array]:

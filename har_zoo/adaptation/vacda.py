@@ -11,7 +11,7 @@ from har_zoo.adaptation.base import Adaptation, Batch
 from har_zoo.layers.base import Tensor, dense
 from har_zoo.models.base import channel_spread
 
-AUGMENTATIONS = ("noise", "scaling", "time_warp", "rotation")
+AUGMENTATIONS = ("noise", "scaling", "time_warp", "small_rotation")
 
 
 @keras.saving.register_keras_serializable("har_zoo")
@@ -57,7 +57,9 @@ class VaCDA(Adaptation):
         log_variance = ops.clip(self.log_variance(mean), -12, 4)
         z = mean + ops.exp(log_variance / 2) * keras.random.normal(ops.shape(mean), seed=self.seeds)
         rebuilt, projected = self.decoder[1](self.decoder[0](z)), self.projection[1](self.projection[0](z))
-        reconstruction = ops.mean(ops.square(rebuilt - ops.reshape(x / channel_spread(self.encoder), (-1, self.values))))
+        reconstruction = ops.mean(
+            ops.square(rebuilt - ops.reshape(x / channel_spread(self.encoder), (-1, self.values)))
+        )
         kl, contrast = losses.gaussian_kl(mean, log_variance), ops.zeros(())
         if self.contrastive:
             source, _, source_view, _ = ops.split(projected, 4)

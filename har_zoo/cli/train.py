@@ -92,11 +92,13 @@ def finetune(
     from har_zoo.finetuning import score
     from har_zoo.hub.store import check_destination
     from har_zoo.plots import plot_confusion
+    from har_zoo.scoring import Scores
 
     stem = f"{name}_{data.name if public else Path(source).resolve().stem}{'' if frozen else '_unfrozen'}"
     output = check_destination(output or _unused_path(stem))
     encoder = har_zoo.load_pretrained(model)
     settings = {"frozen": frozen, "epochs": epochs, "seed": seed, "verbose": sys.stderr.isatty()}
+    scores: Scores | None
     if public:
         train, validation, test = data.split()
         trained = har_zoo.finetune(encoder, train, validation, **settings)

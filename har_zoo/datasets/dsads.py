@@ -12,9 +12,25 @@ from har_zoo.errors import HarZooError
 from har_zoo.signal import Stream
 
 CLASSES = (
-    "sitting", "standing", "lying", "lying_on_side", "upstairs", "downstairs", "standing_in_lift",
-    "moving_in_lift", "walking", "treadmill_flat", "treadmill_inclined", "running", "stepper", "cross_trainer",
-    "exercise_bike_horizontal", "exercise_bike_vertical", "rowing", "jumping", "basketball",
+    "sitting",
+    "standing",
+    "lying",
+    "lying_on_side",
+    "upstairs",
+    "downstairs",
+    "standing_in_lift",
+    "moving_in_lift",
+    "walking",
+    "treadmill_flat",
+    "treadmill_inclined",
+    "running",
+    "stepper",
+    "cross_trainer",
+    "exercise_bike_horizontal",
+    "exercise_bike_vertical",
+    "rowing",
+    "jumping",
+    "basketball",
 )
 POSITIONS = ("torso", "right_arm", "left_arm", "right_leg", "left_leg")
 SENSORS = ("acc", "gyro", "mag")

@@ -10,7 +10,11 @@ from har_zoo.datasets.source import UCI_ARCHIVE, Dataset, Run, as_array, read_co
 from har_zoo.signal import Stream, label_spans
 
 ACTIVITIES = {
-    "walk": "walking", "stairsup": "upstairs", "stairsdown": "downstairs", "sit": "sitting", "stand": "standing",
+    "walk": "walking",
+    "stairsup": "upstairs",
+    "stairsdown": "downstairs",
+    "sit": "sitting",
+    "stand": "standing",
     "bike": "cycling",
 }
 COLUMNS = (

@@ -6,8 +6,13 @@ from pathlib import Path
 from har_zoo.datasets.source import Dataset, Run, as_array, read_columns, runs_by_label
 
 ACTIVITIES = {
-    "STD": "standing", "WAL": "walking", "JOG": "running", "JUM": "jumping", "STU": "upstairs",
-    "STN": "downstairs", "SIT": "sitting",
+    "STD": "standing",
+    "WAL": "walking",
+    "JOG": "running",
+    "JUM": "jumping",
+    "STU": "upstairs",
+    "STN": "downstairs",
+    "SIT": "sitting",
 }
 SENSORS = {sensor: [f"{sensor}_{axis}" for axis in "xyz"] for sensor in ("acc", "gyro")}
 COLUMNS = dict.fromkeys(["rel_time", *SENSORS["acc"], *SENSORS["gyro"]], "float64") | {"label": "string"}

@@ -8,7 +8,12 @@ from har_zoo.datasets.source import Dataset, Run, as_array, read_columns
 from har_zoo.signal import Stream
 
 ACTIVITIES = {
-    "wlk": "walking", "ups": "upstairs", "dws": "downstairs", "sit": "sitting", "std": "standing", "jog": "running",
+    "wlk": "walking",
+    "ups": "upstairs",
+    "dws": "downstairs",
+    "sit": "sitting",
+    "std": "standing",
+    "jog": "running",
 }
 COLUMNS = [f"{name}.{axis}" for name in ("gravity", "userAcceleration", "rotationRate") for axis in "xyz"]
 

@@ -6,9 +6,24 @@ from pathlib import Path
 from har_zoo.datasets.source import UCI_ARCHIVE, Dataset, Run, read_numbers, runs_by_label
 
 ACTIVITIES = {
-    1: "lying", 2: "sitting", 3: "standing", 4: "walking", 5: "running", 6: "cycling", 7: "nordic_walking",
-    12: "upstairs", 13: "downstairs", 16: "vacuuming", 17: "ironing", 24: "jumping",
-    9: "watching_tv", 10: "computer_work", 11: "driving", 18: "folding_clothes", 19: "house_cleaning", 20: "soccer",
+    1: "lying",
+    2: "sitting",
+    3: "standing",
+    4: "walking",
+    5: "running",
+    6: "cycling",
+    7: "nordic_walking",
+    12: "upstairs",
+    13: "downstairs",
+    16: "vacuuming",
+    17: "ironing",
+    24: "jumping",
+    9: "watching_tv",
+    10: "computer_work",
+    11: "driving",
+    18: "folding_clothes",
+    19: "house_cleaning",
+    20: "soccer",
 }
 BLOCKS = {"chest": 20, "hand": 3, "ankle": 37}
 OFFSETS = {"acc": 1, "gyro": 7, "mag": 10}  # the 16 g accelerometer: the 6 g one saturates

@@ -14,8 +14,14 @@ from har_zoo.errors import HarZooError
 from har_zoo.signal import Stream
 
 ACTIVITIES = {
-    "walking": "walking", "climbingup": "upstairs", "climbingdown": "downstairs", "sitting": "sitting",
-    "standing": "standing", "lying": "lying", "running": "running", "jumping": "jumping",
+    "walking": "walking",
+    "climbingup": "upstairs",
+    "climbingdown": "downstairs",
+    "sitting": "sitting",
+    "standing": "standing",
+    "lying": "lying",
+    "running": "running",
+    "jumping": "jumping",
 }
 POSITIONS = ("waist", "chest", "forearm", "head", "shin", "thigh", "upperarm")
 MEMBER = re.compile(rf"(acc|Gyroscope)_({'|'.join(ACTIVITIES)})(?:_(\d+))?_({'|'.join(POSITIONS)})\.csv")

@@ -8,12 +8,31 @@ from pathlib import Path
 from har_zoo.datasets.source import UCI_ARCHIVE, Dataset, Run, as_array, read_columns
 from har_zoo.signal import Stream
 
-ACTIVITIES = dict(zip(
-    "ABCDEFGHIJKLMOPQRS",
-    ("walking", "running", "stairs", "sitting", "standing", "typing", "brushing_teeth", "eating_soup",
-     "eating_chips", "eating_pasta", "drinking", "eating_sandwich", "kicking", "catching", "dribbling", "writing",
-     "clapping", "folding_clothes"),
-))
+ACTIVITIES = dict(
+    zip(
+        "ABCDEFGHIJKLMOPQRS",
+        (
+            "walking",
+            "running",
+            "stairs",
+            "sitting",
+            "standing",
+            "typing",
+            "brushing_teeth",
+            "eating_soup",
+            "eating_chips",
+            "eating_pasta",
+            "drinking",
+            "eating_sandwich",
+            "kicking",
+            "catching",
+            "dribbling",
+            "writing",
+            "clapping",
+            "folding_clothes",
+        ),
+    )
+)
 COLUMNS = {"subject": "int64", "activity": "category", "time": "int64"} | dict.fromkeys("xyz", "float32")
 
 

@@ -66,7 +66,9 @@ def run_recipe(
 
 def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(description=sys.modules["__main__"].__doc__)
-    parser.add_argument("--budget", choices=BUDGETS, default="cpu", help="a quick check, two cores, or the full protocol")
+    parser.add_argument(
+        "--budget", choices=BUDGETS, default="cpu", help="a quick check, two cores, or the full protocol"
+    )
     for kind in FILTERS:
         parser.add_argument(f"--{kind}", action="append", help=f"run only this {kind}; may be repeated")
     parser.add_argument("--scheduler", metavar="ADDRESS", help="run the cells on this Dask cluster")

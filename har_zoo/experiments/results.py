@@ -25,7 +25,9 @@ class Results:
         return {row["cell"] for row in self._rows()}
 
     def add(self, cell: Cell, rows: Iterable[Row]) -> None:
-        settings = {name: json.dumps(v) if isinstance(v, dict | list | tuple) else v for name, v in cell.settings.items()}
+        settings = {
+            name: json.dumps(v) if isinstance(v, dict | list | tuple) else v for name, v in cell.settings.items()
+        }
         with self.lock("file"):
             kept = [row for row in self._rows() if row["cell"] != cell.key]
             kept += [{"cell": cell.key, "kind": cell.function.__name__, **settings, **row} for row in rows]

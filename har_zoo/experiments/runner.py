@@ -6,7 +6,6 @@ import time
 import traceback
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from itertools import groupby
 from pathlib import Path
 
 from filelock import Timeout
@@ -37,10 +36,11 @@ def run_cells(
 
     With `scheduler`, cells go to that Dask cluster. Without, any number of processes can share one grid.
     """
-    pending, failures = sorted(pending_cells(cells, results), key=lambda cell: cell.stage), []
+    pending, failures = pending_cells(cells, results), []
     stamp = {"budget": budget, "commit": _commit()}
-    for _, stage in groupby(pending, lambda cell: cell.stage):
-        outcomes = _on_cluster(list(stage), scheduler) if scheduler else _here(list(stage), results)
+    for number in sorted({cell.stage for cell in pending}):
+        stage = [cell for cell in pending if cell.stage == number]
+        outcomes = _on_cluster(stage, scheduler) if scheduler else _here(stage, results)
         for cell, outcome in outcomes:
             if isinstance(outcome, str):
                 failures.append((cell, outcome))
@@ -66,7 +66,7 @@ def _execute(cell: Cell) -> Outcome:
 
 def _here(cells: list[Cell], results: Results) -> Iterator[tuple[Cell, Outcome]]:
     # The first pass skips cells that another process has in hand. The second waits, in case that process died.
-    tried = set()
+    tried: set[str] = set()
     for timeout in (0, -1):
         for cell in cells:
             with suppress(Timeout), results.lock(cell.key).acquire(timeout):
@@ -80,7 +80,9 @@ def _on_cluster(cells: list[Cell], scheduler: str) -> Iterator[tuple[Cell, Outco
     try:
         client = distributed.Client(scheduler)
     except (OSError, ValueError) as error:
-        raise HarZooError(f"No Dask scheduler answers at {scheduler} ({error}). Start one, or check the address.") from error
+        raise HarZooError(
+            f"No Dask scheduler answers at {scheduler} ({error}). Start one, or check the address."
+        ) from error
     with client:
         futures = {client.submit(_execute, cell, pure=False): cell for cell in cells}
         for future in distributed.as_completed(futures):
@@ -93,5 +95,7 @@ def _on_cluster(cells: list[Cell], scheduler: str) -> Iterator[tuple[Cell, Outco
 def _commit() -> str:
     with suppress(OSError, subprocess.CalledProcessError):
         command = ["git", "describe", "--always", "--exclude=*"]
-        return subprocess.run(command, cwd=Path(sys.argv[0]).parent, capture_output=True, text=True, check=True).stdout.strip()
+        return subprocess.run(
+            command, cwd=Path(sys.argv[0]).parent, capture_output=True, text=True, check=True
+        ).stdout.strip()
     return f"v{har_zoo.__version__}"

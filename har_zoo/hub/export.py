@@ -78,5 +78,7 @@ def _about(model: keras.Model) -> dict[str, Any]:
 def _probe(shape: tuple[int, int]) -> np.ndarray:
     """Plausible windows of any shape."""
     length, channels = shape
-    signals = [simulated.simulate(gait, person, length / contract.RATE) for gait in simulated.GAITS for person in range(4)]
+    signals = [
+        simulated.simulate(gait, person, length / contract.RATE) for gait in simulated.GAITS for person in range(4)
+    ]
     return np.stack(signals).take(range(channels), axis=2, mode="wrap")

@@ -29,7 +29,12 @@ def write_saved_model(model: keras.Model, path: Path, about: dict[str, Any], int
     with plain_graph(), redirect_stdout(io.StringIO()):
         archive.add_endpoint("serve", lambda windows: model(windows, training=False), _signature(model))
         archive.write_out(str(path))
-    return lambda x: tf.saved_model.load(str(path)).serve(x).numpy()
+
+    def run(x: np.ndarray) -> np.ndarray:
+        loaded = tf.saved_model.load(str(path))  # `serve` does not keep its variables alive
+        return loaded.serve(x).numpy()
+
+    return run
 
 
 def write_litert(model: keras.Model, path: Path, about: dict[str, Any], int8: bool) -> Runner:

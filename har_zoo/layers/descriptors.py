@@ -30,18 +30,25 @@ def _flat(x: Tensor) -> Tensor:
 
 
 class Descriptors(Part):
-    """Windows to blocks of features. `spectrum` and `shape` ignore the device's angle; the rest record it."""
+    """Windows to blocks of features. `spectrum` and `shape` ignore the device's angle; the rest record it.
+
+    The unsigned blocks, `incline`, `sway` and `axis_spectrum` stay the same when the device is worn upside down.
+    """
 
     def __init__(self, length: int, channels: int, rate: float, **kwargs: Any) -> None:
         super().__init__(**kwargs)
         self.sensors = min(channels // 3, 2)
         self.transform, self.bands = _band_matrices(length, rate)
-        self.floor = np.float32(NOISE_FLOOR[: self.sensors])
-        self.lowerings = [lowering_matrix(length, factor) for factor in KERNEL_LOWERINGS if length >= KERNEL_TAPS * factor]
+        self.floor = np.array(NOISE_FLOOR[: self.sensors], np.float32)
+        self.lowerings = [
+            lowering_matrix(length, factor) for factor in KERNEL_LOWERINGS if length >= KERNEL_TAPS * factor
+        ]
         # Random, and saved as weights, so that a model never depends on a generator's future output.
         normal, inputs = initializers.RandomNormal(stddev=1.0), 3 * self.sensors * KERNEL_TAPS
         self.waves = self.add_weight((3, POSE_WAVES), normal, trainable=False, name="waves")
-        self.kernels = self.add_weight((len(self.lowerings), inputs + 1, KERNELS), _sparse_kernels, trainable=False, name="kernels")
+        self.kernels = self.add_weight(
+            (len(self.lowerings), inputs + 1, KERNELS), _sparse_kernels, trainable=False, name="kernels"
+        )
         self.widths = {name: block.shape[1] for name, block in self.blocks(ops.ones((1, length, channels))).items()}
 
     def call(self, x: Tensor) -> Tensor:
@@ -58,15 +65,18 @@ class Descriptors(Part):
         angles = 2.5 * (_flat(up) @ self.waves)
         real, imaginary = ops.split(along_time(ops.concatenate([vertical, motion], axis=1), self.transform), 2, axis=2)
         power, axes = along_time(real * real + imaginary * imaginary, self.bands), self._axes(motion)
+        above, below = self._kernel_responses(motion)
         return {
             "spectrum": self._spectrum(power),
-            "shape": self._shape(sensors, vertical),
-            "pose": ops.concatenate([4 * _flat(up), ops.sin(angles), ops.cos(angles)], axis=1),
             "incline": ops.concatenate([_flat(up * ops.transpose(up, (0, 2, 1))), ops.abs(_flat(up))], axis=1),
-            "axes": axes,
             "unsigned_axes": ops.abs(axes),
             "axis_spectrum": self._axis_spectrum(power[:, self.sensors :]),
-            "kernels": self._kernel_responses(motion),
+            "shape": self._shape(sensors, vertical),
+            "pose": ops.concatenate([4 * _flat(up), ops.sin(angles), ops.cos(angles)], axis=1),
+            "sway": self._sway(x[:, :3]),
+            "axes": axes,
+            "kernels": above,
+            "unsigned_kernels": above + below,
         }
 
     def _axis_spectrum(self, power: Tensor) -> Tensor:
@@ -87,7 +97,9 @@ class Descriptors(Part):
         """How peaked and lopsided the motion is, whatever its size."""
         sizes = ops.concatenate([ops.sqrt(dot(sensor, sensor) + 1e-12) for sensor in sensors], axis=1)
         signals = ops.concatenate([vertical, sizes], axis=1)
-        z = signals * ops.rsqrt(ops.mean(signals * signals, axis=2, keepdims=True) + np.tile(self.floor, 2)[:, None] ** 2)
+        z = signals * ops.rsqrt(
+            ops.mean(signals * signals, axis=2, keepdims=True) + np.tile(self.floor, 2)[:, None] ** 2
+        )
         change = z[:, :, 2:] - z[:, :, :-2]
         views = (z * z * z, ops.abs(z), ops.tanh(3 * z), ops.abs(change), change * change * change)
         extremes = [ops.max(z, axis=2), ops.min(z, axis=2)]
@@ -98,21 +110,32 @@ class Descriptors(Part):
         variance = ops.mean(motion * motion, axis=2, keepdims=True) + np.repeat(self.floor, 3)[:, None] ** 2
         z = motion * ops.rsqrt(variance)
         correlation = _flat(z @ ops.transpose(z, (0, 2, 1))) / z.shape[2]
-        above_diagonal = np.eye(z.shape[1] ** 2, dtype=np.float32)[:, np.triu(np.ones((z.shape[1],) * 2), 1).ravel() > 0]
+        above_diagonal = np.eye(z.shape[1] ** 2, dtype=np.float32)[
+            :, np.triu(np.ones((z.shape[1],) * 2), 1).ravel() > 0
+        ]
         skew = compress(ops.mean(z * z * z, axis=2))
         return ops.concatenate([2 * correlation @ above_diagonal, skew, ops.log(_flat(variance)) / 2], axis=1)
 
-    def _kernel_responses(self, motion: Tensor) -> Tensor:
-        """As in MiniRocket, the share of the time for which each random kernel's response is above its threshold."""
-        motion, responses = compress(motion * np.repeat(np.float32([3, 8][: self.sensors]), 3)[:, None]), []
+    def _sway(self, acc: Tensor) -> Tensor:
+        """How far the device's tilt ranges within the window."""
+        tilt = unit(along_time(acc, lowering_matrix(acc.shape[2], acc.shape[2] // 8)))
+        spread = ops.sqrt(ops.mean(ops.square(centre(tilt)), axis=2) + 1e-10)
+        return ops.concatenate(
+            [ops.min(ops.abs(tilt), axis=2), ops.max(ops.abs(tilt), axis=2), ops.log(0.01 + spread) / 3], axis=1
+        )
+
+    def _kernel_responses(self, motion: Tensor) -> list[Tensor]:
+        """As in MiniRocket, the share of the time that each random kernel is over its threshold; then its negative."""
+        motion, responses = compress(motion * np.repeat(np.array([3, 8][: self.sensors], np.float32), 3)[:, None]), []
         for lowering, kernel in zip(self.lowerings, ops.unstack(self.kernels)):
             last = lowering.shape[1] - KERNEL_TAPS
             starts = np.unique(np.linspace(0, last, KERNEL_POSITIONS).round().astype(int))
             patches = along_time(motion, lowering[:, (starts[:, None] + np.arange(KERNEL_TAPS)).ravel()])
             patches = ops.transpose(ops.reshape(patches, (-1, motion.shape[1], len(starts), KERNEL_TAPS)), (0, 2, 1, 3))
-            response = ops.reshape(patches, (-1, motion.shape[1] * KERNEL_TAPS)) @ kernel[:-1] + kernel[-1]
-            responses.append(ops.mean(ops.reshape(ops.clip(response, 0.0, 1.0), (-1, len(starts), KERNELS)), axis=1))
-        return ops.concatenate(responses, axis=1)
+            response = ops.reshape(patches, (-1, motion.shape[1] * KERNEL_TAPS)) @ kernel[:-1]
+            response = ops.reshape(response, (-1, len(starts), KERNELS))
+            responses.append([ops.mean(ops.clip(kernel[-1] + sign * response, 0.0, 1.0), axis=1) for sign in (1, -1)])
+        return [ops.concatenate(side, axis=1) for side in zip(*responses)]
 
 
 def _sparse_kernels(shape: Shape, dtype: Any = None) -> np.ndarray:

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from typing import Any
 
-import numpy as np
 from keras import ops
 
 from har_zoo.contract import GRAVITY
@@ -48,14 +47,22 @@ class ConvTrunk(Part):
     def __init__(self, channels: int, stages: Sequence[Sequence[int]], **kwargs: Any) -> None:
         super().__init__(**kwargs)
         inputs = [channels, *(filters for filters, _ in stages)]
-        self.convolutions = [ShortConv(c, filters, stride, use_bias=False) for c, (filters, stride) in zip(inputs, stages)]
+        self.convolutions = [
+            ShortConv(c, filters, stride, use_bias=False) for c, (filters, stride) in zip(inputs, stages)
+        ]
         self.norms = [BatchNorm(filters) for filters, _ in stages]
         self.width = inputs[-1]
 
     def call(self, x: Tensor, training: bool = False) -> Tensor:
+        return self.levels(x, training)[-1]
+
+    def levels(self, x: Tensor, training: bool = False) -> list[Tensor]:
+        """The mean output of every stage."""
+        means = []
         for convolve, norm in zip(self.convolutions, self.norms):
             x = ops.relu(norm(convolve(x), training=training))
-        return ops.mean(x, axis=1)
+            means.append(ops.mean(x, axis=1))
+        return means
 
     def compute_output_shape(self, input_shape: Shape) -> Shape:
         return input_shape[0], self.width

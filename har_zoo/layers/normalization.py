@@ -18,8 +18,8 @@ class Scaling(Part):
     def __init__(self, channels: int, mean: Sequence[float] | None, std: Sequence[float] | None) -> None:
         super().__init__(name="scaling")
         typical = [TYPICAL_SPREAD[min(channel // 3, 2)] for channel in range(channels)]
-        self.mean = np.float32(np.zeros(channels) if mean is None else mean)
-        self.std = np.float32(typical if std is None else std)
+        self.mean = np.array(np.zeros(channels) if mean is None else mean, np.float32)
+        self.std = np.array(typical if std is None else std, np.float32)
 
     def call(self, x: Tensor) -> Tensor:
         return (x - self.mean) / self.std

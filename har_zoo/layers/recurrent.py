@@ -19,13 +19,16 @@ class UnrolledLSTM(Part):
         remember = keras.initializers.Constant(np.repeat([0.0, 1.0, 0.0, 0.0], units))
         self.bias = self.add_weight((4 * units,), remember, name="bias")
 
-    def call(self, x: Tensor) -> Tensor:
+    def call(self, x: Tensor, training: bool = False) -> Tensor:
         both = ops.concatenate([self.kernel, self.recurrent_kernel])
         state, memory = None, 0.0
-        for step in ops.unstack(x):
+        for index, step in enumerate(ops.unstack(x)):
             gates = step @ self.kernel if state is None else ops.concatenate([step, state], axis=-1) @ both
             write, keep, candidate, read = ops.split(gates + self.bias, 4, axis=-1)
             memory = ops.sigmoid(keep) * memory + ops.sigmoid(write) * ops.tanh(candidate)
+            if training and index % 4 == 3:
+                # XLA cannot fuse across a product. Without one, every step's gradient redoes all the later steps'.
+                memory = memory @ np.eye(memory.shape[-1], dtype=np.float32)
             state = ops.sigmoid(read) * ops.tanh(memory)
         return state
 

@@ -9,4 +9,16 @@ from har_zoo.models.vacda import VariationalEncoder
 
 anywear, hart, ispl, tnnar, vacda = Anywear, HART, ISPL, TNNAR, VariationalEncoder  # type: ignore[assignment]
 
-__all__ = ["HART", "ISPL", "TNNAR", "Anywear", "Classifier", "VariationalEncoder", "anywear", "hart", "ispl", "tnnar", "vacda"]
+__all__ = [
+    "HART",
+    "ISPL",
+    "TNNAR",
+    "Anywear",
+    "Classifier",
+    "VariationalEncoder",
+    "anywear",
+    "hart",
+    "ispl",
+    "tnnar",
+    "vacda",
+]

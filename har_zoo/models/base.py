@@ -25,7 +25,7 @@ EAGER_WINDOWS = 1500  # until a model has predicted this many, compiling would c
 # Keras rewrites the bases of a class once it is used as a functional model, so what functional and
 # subclassed models share has to be a mixin.
 if TYPE_CHECKING:
-    _KerasModel = keras.Model
+    from keras import Model as _KerasModel
 else:
     _KerasModel = object
 

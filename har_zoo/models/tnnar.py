@@ -22,20 +22,22 @@ class ConvLSTM(Part):
     def __init__(self, channels: int, units: int, **kwargs: Any) -> None:
         super().__init__(**kwargs)
         self.units = units
-        self.kernels = [self.add_weight((TAPS, c, FILTERS), name=f"kernel_{i}") for i, c in enumerate((channels, FILTERS))]
+        self.kernels = [
+            self.add_weight((TAPS, c, FILTERS), name=f"kernel_{i}") for i, c in enumerate((channels, FILTERS))
+        ]
         self.biases = self.add_weight((2, FILTERS), "zeros", name="biases")
         self.lstm = UnrolledLSTM(FILTERS, units)
 
-    def call(self, x: Tensor) -> Tensor:
-        return in_compiled_halves(self._run, x)
+    def call(self, x: Tensor, training: bool = False) -> Tensor:
+        return in_compiled_halves(lambda half: self._run(half, training), x)
 
-    def _run(self, x: Tensor) -> Tensor:
+    def _run(self, x: Tensor, training: bool) -> Tensor:
         x = ops.transpose(x, (1, 0, 2))
         for kernel, bias in zip(self.kernels, ops.unstack(self.biases)):
             steps = x.shape[0] // 2
             pairs = ops.reshape(long_convolution(x, [kernel])[: 2 * steps], (steps, 2, -1, FILTERS))
             x = ops.relu(ops.maximum(*ops.unstack(pairs, axis=1)) + bias)
-        return self.lstm(x)
+        return self.lstm(x, training=training)
 
     def compute_output_shape(self, input_shape: Shape) -> Shape:
         return input_shape[0], self.units

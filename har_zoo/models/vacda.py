@@ -5,11 +5,11 @@ from typing import Any
 
 import keras
 
-from har_zoo.layers.convolution import ShortConv
+from har_zoo.layers.motion import ConvTrunk
 from har_zoo.layers.normalization import Scaling
 from har_zoo.models.base import Encoder
 
-FILTERS = (32, 64, 64, 128)
+STAGES = ((32, 2), (64, 2), (64, 2), (128, 1))  # filters and stride
 
 
 @keras.saving.register_keras_serializable("har_zoo")
@@ -25,8 +25,6 @@ class VariationalEncoder(Encoder):
         std: Sequence[float] | None = None,
         **kwargs: Any,
     ) -> None:
-        body: list[keras.Layer] = [Scaling(channels, mean, std)]
-        for inputs, filters in zip((channels, *FILTERS), FILTERS):
-            body += [ShortConv(inputs, filters, stride=2), keras.layers.ReLU()]
-        self.connect(locals(), "vacda", *body, keras.layers.Flatten(), keras.layers.Dense(latent))
-        self.scaling = body[0]
+        scaling = Scaling(channels, mean, std)
+        self.connect(locals(), "vacda", scaling, ConvTrunk(channels, STAGES), keras.layers.Dense(latent))
+        self.scaling = scaling

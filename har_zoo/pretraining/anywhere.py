@@ -36,7 +36,7 @@ class WornAnywhere(Objective):
         accepted = [
             finer if set(finer := COARSE_LABELS.get(label, (label,))) <= set(classes) else (label,) for label in classes
         ]
-        self.accepts = np.float32([[name in names for name in classes] for names in accepted])
+        self.accepts = np.array([[name in names for name in classes] for names in accepted], np.float32)
 
     def head_kernel(self) -> Tensor:
         """The kernel of the linear layer that turns unit-length embeddings into logits."""

@@ -75,11 +75,21 @@ def pretrain(
     def validate() -> float:
         rows = np.random.default_rng(plan.seed).permutation(held_out)
         batches = np.resize(rows, (-(-len(rows) // plan.batch_size), plan.batch_size))
-        return float(np.mean([objective.test_on_batch(pool.x[b], pool.y[b], return_dict=True)["loss"] for b in batches]))
+        return float(
+            np.mean([objective.test_on_batch(pool.x[b], pool.y[b], return_dict=True)["loss"] for b in batches])
+        )
 
     label = f"{method} on {encoder.name}" if verbose else None
-    progress = train(objective, draw, plan, validate=validate if validation else None, checkpoints=checkpoints, label=label)
-    training = {"method": method, **asdict(plan), **options, "steps": progress.steps, "seconds": round(progress.seconds)}
+    progress = train(
+        objective, draw, plan, validate=validate if validation else None, checkpoints=checkpoints, label=label
+    )
+    training = {
+        "method": method,
+        **asdict(plan),
+        **options,
+        "steps": progress.steps,
+        "seconds": round(progress.seconds),
+    }
     training |= {f"final_{name}": round(value, 4) for name, value in progress.logs.items()}
     if method == "data2vec":
         training["collapsed"] = warn_of_collapse(progress.logs["target_spread"])

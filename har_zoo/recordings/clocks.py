@@ -30,7 +30,7 @@ def to_seconds(table: Table, cells: pd.Series, unit: str | None, dates: pd.Serie
         return _from_text(text if dates is None else dates.astype("string") + " " + text)
     numbers = table.numbers(cells)
     known = np.isfinite(numbers)
-    if unit == "us" and known.any() and 0 <= numbers[known].min() and numbers[known].max() < 2**32:
+    if unit == "us" and known.any() and numbers[known].min() >= 0 and numbers[known].max() < 2**32:
         numbers = numbers.copy()
         numbers[known] = _unwrap(numbers[known], 2**32)  # a 32-bit counter overflows every 72 minutes
     return numbers * UNITS["time"][unit or _infer_unit(numbers[known])]
@@ -59,7 +59,9 @@ def _from_text(text: pd.Series) -> np.ndarray:
     readable = parts.is_valid().to_numpy(zero_copy_only=False)
     unreadable = ~readable & text.notna().to_numpy()
     if unreadable.sum() > max(3, 0.02 * len(text)) or not readable.any():
-        raise HarZooError(f"the time {str(text.iloc[int(unreadable.argmax())])[:40]!r} is not understood. {ASK_FOR_RATE}")
+        raise HarZooError(
+            f"the time {str(text.iloc[int(unreadable.argmax())])[:40]!r} is not understood. {ASK_FOR_RATE}"
+        )
     parts = parts.drop_null()
 
     def number(name: str) -> np.ndarray:
@@ -134,7 +136,9 @@ def _refuse_restarts(times: np.ndarray, rows: np.ndarray) -> None:
     if 0 < len(back) < len(times) / 20:
         starts, ends = times[np.r_[0, back + 1]], times[np.r_[back, -1]]
         order = np.argsort(starts)
-        if (np.maximum.accumulate(ends[order])[:-1] - starts[order][1:])[(ends - starts)[order][1:] > 1].max(initial=0) > 1:
+        if (np.maximum.accumulate(ends[order])[:-1] - starts[order][1:])[(ends - starts)[order][1:] > 1].max(
+            initial=0
+        ) > 1:
             raise HarZooError(
                 f"its clock starts again at data row {rows[back[0] + 1] + 1}, so it holds several recordings. "
                 "Split the file there, or give --rate to ignore the clock."

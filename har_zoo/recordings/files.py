@@ -31,7 +31,7 @@ def _is_wanted(path: PurePath, suffixes: tuple[str, ...]) -> bool:
 
 
 def on_disk(path: Path) -> File:
-    return File(path, path.stat().st_size, partial(path.open, "rb"))
+    return File(path, path.stat().st_size, lambda: path.open("rb"))
 
 
 def in_folder(folder: Path, suffixes: tuple[str, ...] = TABLE_SUFFIXES) -> list[File]:
@@ -60,7 +60,9 @@ def opened(path: Path) -> Iterator[list[File]]:
                 )
             if any(member.flag_bits & 1 for member in members):
                 raise HarZooError("the zip is encrypted. Unpack it first.")
-            yield [File(PurePath(m.filename.replace("\\", "/")), m.file_size, partial(archive.open, m)) for m in members]
+            yield [
+                File(PurePath(m.filename.replace("\\", "/")), m.file_size, partial(archive.open, m)) for m in members
+            ]
     else:
         yield [on_disk(path)]
 

@@ -99,7 +99,9 @@ def _recordings(source: Path, options: Options, verbose: bool) -> Iterator[tuple
         named = _NAMED_PERSON.search(relative.as_posix())
         with naming_errors(str(path)), files.opened(Path(group[0].path)) as inside:
             layouts, _, metadata = one_recording(inside if path.suffix.lower() == ".zip" else group, options)
-            for person, part in _by_person(layouts) or [((named[1] or named[2]).casefold() if named else None, layouts)]:
+            for person, part in _by_person(layouts) or [
+                ((named[1] or named[2]).casefold() if named else None, layouts)
+            ]:
                 recording = assemble(str(path), part, options, metadata)
                 if verbose:
                     print(recording.summary, file=sys.stderr)

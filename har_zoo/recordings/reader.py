@@ -61,7 +61,9 @@ def naming_errors(name: str) -> Iterator[None]:
     except HarZooError as error:
         raise HarZooError(f"Cannot read {name}: {error}") from error
     except _BROKEN_FILE as error:
-        raise HarZooError(f"Cannot read {name}: it is damaged ({str(error).strip()[:200]}). Export it again.") from error
+        raise HarZooError(
+            f"Cannot read {name}: it is damaged ({str(error).strip()[:200]}). Export it again."
+        ) from error
 
 
 def one_recording(found: list[files.File], options: Options) -> tuple[list[Layout], Options, dict[str, str]]:
@@ -95,7 +97,9 @@ def assemble(name: str, layouts: list[Layout], options: Options, metadata: dict[
         if len(values) >= LENGTH
     ]
     if not segments:
-        raise HarZooError(f"every stretch between its gaps is shorter than a window ({LENGTH / RATE} s). Record for longer.")
+        raise HarZooError(
+            f"every stretch between its gaps is shorter than a window ({LENGTH / RATE} s). Record for longer."
+        )
     rate = signal.measure_rate(times, options.max_gap)
     notes = [
         f"{acceleration.sensor.layout.app} format",
@@ -132,7 +136,9 @@ def _acceleration(layouts: list[Layout], options: Options) -> Acceleration:
     if linears and gravities:
         samples, gravity = linears[0].read(), gravities[0].read().stream
         if len(gravity.times):
-            added = np.stack([np.interp(samples.stream.times, gravity.times, axis) for axis in gravity.values.T], axis=1)
+            added = np.stack(
+                [np.interp(samples.stream.times, gravity.times, axis) for axis in gravity.values.T], axis=1
+            )
             total = Stream(samples.stream.times, samples.stream.values + added.astype(np.float32))
             # Where the gravity sensor has stopped, there is nothing to add.
             rows = np.abs(total.times - np.clip(total.times, *gravity.times[[0, -1]])) <= options.max_gap
@@ -144,7 +150,9 @@ def _acceleration(layouts: list[Layout], options: Options) -> Acceleration:
             return _checked(linears[0], linears[0].read(), "included", options)
         raise units.NoGravity(f"{linears[0].layout.table.name or 'it'} holds linear acceleration only")
     if not layouts:
-        raise HarZooError("it holds no table of sensor readings. Pass a CSV or Parquet file, or an export's folder or zip.")
+        raise HarZooError(
+            "it holds no table of sensor readings. Pass a CSV or Parquet file, or an export's folder or zip."
+        )
     seen = ", ".join(layouts[0].table.headers[:12])[:200] or f"{layouts[0].table.width} columns without names"
     raise HarZooError(
         f"it has no acceleration columns with gravity (found: {seen}). Name them acc_x, acc_y and acc_z, "
@@ -169,7 +177,9 @@ def _checked(sensor: Sensor, samples: Samples, gravity: str, options: Options) -
 def _converted(stream: Stream, factor: float, limit: float, what: str) -> Stream:
     if (peak := float(np.abs(stream.values).max()) * factor) > limit:
         when = stream.times[np.abs(stream.values).max(axis=1).argmax()] - stream.times[0]
-        raise HarZooError(f"its {what} reaches {peak:.3g} at {when:.1f} s, beyond any sensor. Check the unit and that row.")
+        raise HarZooError(
+            f"its {what} reaches {peak:.3g} at {when:.1f} s, beyond any sensor. Check the unit and that row."
+        )
     return Stream(stream.times, stream.values * np.float32(factor))
 
 
@@ -193,7 +203,11 @@ def _rotation(layouts: list[Layout], acc: Stream, options: Options) -> tuple[Str
     if signal.measure_rate(np.unique(gyro.times), options.max_gap) < 0.99 * MIN_RATE:
         return None, "gyroscope left out (empty or too slow)"
     alone, together = (
-        sum(stop - start for start, stop in signal.common_spans(streams, options.max_gap) if stop - start >= LENGTH / RATE)
+        sum(
+            stop - start
+            for start, stop in signal.common_spans(streams, options.max_gap)
+            if stop - start >= LENGTH / RATE
+        )
         for streams in ([acc], [acc, gyro])
     )
     if together < 0.9 * alone - 2 or alone and not together:

@@ -12,7 +12,15 @@ from har_zoo.recordings import clocks, units
 from har_zoo.recordings.recording import Options
 from har_zoo.recordings.tables import Table
 from har_zoo.recordings.vocabulary import (
-    APPS, CLOCKS, LABEL_COLUMN, RULES, UNITS, Rule, normalise_unit, reduce_name, split_unit,
+    APPS,
+    CLOCKS,
+    LABEL_COLUMN,
+    RULES,
+    UNITS,
+    Rule,
+    normalise_unit,
+    reduce_name,
+    split_unit,
 )
 from har_zoo.signal import Stream
 

@@ -44,7 +44,9 @@ class Table:
         if unreadable.sum() > max(3, MAX_UNREADABLE_SHARE * len(values)):
             column = self.headers[cells.name] if self.headers else cells.name + 1
             example = str(cells.iloc[int(unreadable.argmax())])[:40]
-            raise HarZooError(f"column {column!r} has {unreadable.sum()} values that are not numbers, such as {example!r}.")
+            raise HarZooError(
+                f"column {column!r} has {unreadable.sum()} values that are not numbers, such as {example!r}."
+            )
         return values
 
 
@@ -69,7 +71,9 @@ def from_file(file: File) -> Table | None:
     if not widths:
         return None
     width = widths.most_common(1)[0][0]
-    first = next(i for i, row in enumerate(rows) if _is_data(row) and (len(row) == width or i and _is_header(rows[i - 1])))
+    first = next(
+        i for i, row in enumerate(rows) if _is_data(row) and (len(row) == width or i and _is_header(rows[i - 1]))
+    )
     headers, header_line = _find_headers(rows[:first])
     cells = [cell for row in rows[first:] for cell in row if _NUMBER.fullmatch(cell)]
     commas, points = (sum(bool(re.search(rf"\{mark}\d+([eE].*)?$", cell)) for cell in cells) for mark in ",.")

@@ -131,9 +131,9 @@ def is_unit(text: str) -> bool:
 
 def split_unit(header: str) -> tuple[str, str | None]:
     """A header's reduced name and its unit: from brackets, or from a last word that is a known unit."""
-    if bracketed := re.fullmatch(r"([^(\[]+)[(\[](.*)[)\]]\s*", header, re.DOTALL):
-        if bracketed[2].strip().lower() not in ("x", "y", "z"):
-            return reduce_name(bracketed[1]), normalise_unit(bracketed[2])
+    bracketed = re.fullmatch(r"([^(\[]+)[(\[](.*)[)\]]\s*", header, re.DOTALL)
+    if bracketed and bracketed[2].strip().lower() not in ("x", "y", "z"):
+        return reduce_name(bracketed[1]), normalise_unit(bracketed[2])
     for separator in re.finditer(r"(?<=\w)(?: in |[ _/.-]+)", header.strip()[:80]):
         if is_unit(unit := header.strip()[separator.end() :]):
             return reduce_name(header.strip()[: separator.start()]), normalise_unit(unit)

@@ -1,0 +1,64 @@
+"""The size, latency and macro-F1 of anywear_activity in each device format. Run it on an idle machine."""
+
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from corpus import REAL
+
+import har_zoo
+from har_zoo.datasets import Windows
+from har_zoo.experiments import Cell, Job, run_recipe
+from har_zoo.experiments.tables import markdown, write_sections
+from har_zoo.hub.card import Card
+from har_zoo.hub.catalogue import locate
+from har_zoo.scoring import Scores
+
+MODEL = "anywear_activity"
+FORMATS = {"LiteRT float": ("litert", False), "LiteRT int8": ("litert", True), "ONNX": ("onnx", False)}
+
+
+def one_window_at_a_time(path: Path, format: str):
+    if format == "onnx":
+        import onnxruntime
+
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = 1
+        session = onnxruntime.InferenceSession(path, options)
+        return lambda window: session.run(None, {"windows": window})[0]
+    from ai_edge_litert.interpreter import Interpreter
+
+    serve = Interpreter(str(path), num_threads=1).get_signature_runner()
+    return lambda window: serve(windows=window)["output_0"]
+
+
+def costs(sources: list, weights: str) -> list:
+    from anywear_activity import parts
+
+    test, rows = Windows.concatenate([data.draw(60) for _, data in parts(sources, 2)]), []
+    for name, (format, int8) in FORMATS.items():
+        with tempfile.TemporaryDirectory() as folder:
+            done = har_zoo.export(MODEL, Path(folder, "model"), format, int8=int8)
+            run, started = one_window_at_a_time(done.path, format), time.perf_counter()
+            predicted = np.array([run(window[None]).argmax() for window in test.x])
+        milliseconds = 1000 * (time.perf_counter() - started) / len(test)
+        f1 = Scores(test.y, predicted, test.classes).macro_f1
+        rows.append({"format": name, "mb": round(done.bytes / 1e6, 2), "ms": round(milliseconds, 2), "macro_f1": round(f1, 1)})
+    return rows
+
+
+def grid(job: Job) -> list[Cell]:
+    sources = ["simulated"] if job.budget == "smoke" else list(REAL)
+    return [Cell(costs, {"sources": sources, "weights": Card.read(locate(MODEL)).sha256[:12]}, datasets=sources, seconds=40)]
+
+
+def report(rows: pd.DataFrame, job: Job) -> None:
+    table = [{"Format": r.format, "MB": r.mb, "ms a window": r.ms, "Macro-F1": r.macro_f1} for r in rows.itertuples()]
+    write_sections(job.output / "tables.md", "Export", {f"{MODEL} on a device": markdown(table)})
+
+
+if __name__ == "__main__":
+    sys.exit(run_recipe(__file__, grid, report))

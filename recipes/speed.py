@@ -1,0 +1,130 @@
+"""Times training and prediction beside stock Keras layers. Run it on an idle machine, with a new --output."""
+
+import json
+import os
+import platform
+import resource
+import subprocess
+import sys
+import time
+from contextlib import nullcontext, suppress
+
+import numpy as np
+import pandas as pd
+
+from har_zoo.experiments import Cell, Job, run_recipe
+from har_zoo.experiments.tables import markdown, write_sections
+
+BATCH = 128
+NAMES = {"hart": "HART", "ispl": "iSPL", "tnnar": "TNNAR", "anywear": "anywear"}
+METHODS = {"classifier": "classifier", "mae": "MAE", "simclr": "SimCLR", "data2vec": "data2vec"}
+
+
+def fastest(call, repeats: int) -> float:
+    times = []
+    for _ in range(repeats):
+        started = time.perf_counter()
+        call()
+        times.append(time.perf_counter() - started)
+    return min(times)
+
+
+def measure(method: str, encoder: str, stock: bool, steps: int) -> dict:
+    """In this process: plain compile, fit and predict, after a warm-up."""
+    import keras
+    from stock_layers import stock_layers
+
+    import har_zoo
+    from har_zoo.pretraining import run
+
+    rng = np.random.default_rng(0)
+    x, y = rng.normal(size=(BATCH * steps, 128, 6)).astype("float32"), rng.integers(6, size=BATCH * steps)
+    with stock_layers() if stock else nullcontext():
+        if method != "classifier":
+            model = run.METHODS[method](run.encoder_for(method, encoder))
+            model.compile(**{"jit_compile": False} if stock else {})
+        else:
+            body, layers = getattr(har_zoo.models, encoder)(), keras.layers
+            head = [layers.Dense(1024, "silu"), layers.Dropout(0.3), layers.Dense(6, "softmax")]
+            model = keras.Sequential([body, *head]) if stock else har_zoo.classifier(body, 6, frozen=False)
+            model.compile("adam", "sparse_categorical_crossentropy")
+    first = fastest(lambda: model.fit(x[:BATCH], y[:BATCH], BATCH, verbose=0), 1)
+    row = {"step_ms": 1000 * fastest(lambda: model.fit(x, y, BATCH, verbose=0), 3 if steps > 4 else 1) / steps}
+    if method == "classifier":
+        row["windows_per_s"] = len(x) / fastest(lambda: model.predict(x, BATCH, verbose=0), 4 if steps > 4 else 2)
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (1e9 if sys.platform == "darwin" else 1e6)
+    return row | {"first_step_s": first, "peak_gb": peak}
+
+
+def in_new_process(arguments: list, timeout: float | None = None, **environment: str) -> dict:
+    command = [sys.executable, __file__, "--measure", json.dumps(arguments)]
+    done = subprocess.run(
+        command, env=os.environ | environment, timeout=timeout, capture_output=True, text=True, check=True
+    )
+    return json.loads(done.stdout.splitlines()[-1])
+
+
+def comparison(method: str, encoder: str, steps: int) -> dict:
+    """The stock figure is the better of oneDNN off and on, since either can win."""
+    row, stock = in_new_process([method, encoder, False, steps]), []
+    for onednn in "01" * (encoder != "anywear"):
+        started = time.monotonic()
+        with suppress(subprocess.TimeoutExpired):  # oneDNN can take minutes a step on long kernels
+            limit = stock[0]["took"] if stock else None
+            stock.append(in_new_process([method, encoder, True, steps], limit, TF_ENABLE_ONEDNN_OPTS=onednn))
+            stock[-1]["took"] = 1.2 * (time.monotonic() - started)
+    for name, best in (("step_ms", min), ("windows_per_s", max)):
+        if stock and name in row:
+            row[f"stock_{name}"] = best(run[name] for run in stock)
+    return {name: round(value, 1) for name, value in row.items()} | {
+        "machine": f"{platform.machine()}, {os.cpu_count()} cores"
+    }
+
+
+def grid(job: Job) -> list[Cell]:
+    cells = []
+    for method in METHODS:
+        for encoder in NAMES if method == "classifier" else ("hart", "ispl"):
+            slow = encoder == "ispl" and method in ("classifier", "simclr")
+            steps = (
+                1
+                if job.budget == "smoke"
+                else (2 if method == "simclr" else 4)
+                if slow
+                else 12
+                if method == "classifier"
+                else 6
+            )
+            cells.append(Cell(comparison, {"method": method, "encoder": encoder, "steps": steps}, seconds=70))
+    return cells
+
+
+def report(rows: pd.DataFrame, job: Job) -> None:
+    def versus(ours: float, stock: float, ratio: float) -> str:
+        return (
+            ""
+            if np.isnan(ours)
+            else f"{ours:,.0f}" + ("" if np.isnan(stock) else f" against {stock:,.0f}: **{ratio:.1f}×**")
+        )
+
+    rows = rows.reindex(columns=list(dict.fromkeys([*rows, "stock_step_ms", "windows_per_s", "stock_windows_per_s"])))
+    table = [
+        {
+            "Model": f"{NAMES[r.encoder]} {METHODS[r.method]}",
+            "Training, ms a step": versus(r.step_ms, r.stock_step_ms, r.stock_step_ms / r.step_ms),
+            "Prediction, windows a second": versus(
+                r.windows_per_s, r.stock_windows_per_s, r.windows_per_s / r.stock_windows_per_s
+            ),
+            "First step, s": r.first_step_s,
+            "Peak GB": r.peak_gb,
+        }
+        for r in rows.itertuples()
+    ]
+    write_sections(job.output / "tables.md", "Speed", {"Against stock layers": markdown(table)})
+
+
+if __name__ == "__main__":
+    if sys.argv[1:2] == ["--measure"]:
+        print(json.dumps(measure(*json.loads(sys.argv[2]))))
+    else:
+        sys.exit(run_recipe(__file__, grid, report))

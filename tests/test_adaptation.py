@@ -1,0 +1,145 @@
+from dataclasses import replace
+
+import keras
+import numpy as np
+import pytest
+import tensorflow as tf
+from scipy.linalg import expm
+from scipy.special import softmax
+
+import har_zoo
+from har_zoo import HarZooError, adaptation, models
+from har_zoo.adaptation import pseudo_labels, shallow
+from har_zoo.adaptation.adversarial import reverse_gradient
+from har_zoo.adaptation.domains import Domains
+from har_zoo.adaptation.pose import pose_likelihood
+from har_zoo.adaptation.selection import SELECTORS, position_weight
+from har_zoo.adaptation.self_training import SourceModel
+from har_zoo.finetuning import score
+
+
+@pytest.fixture(scope="module")
+def domains(wearers):
+    """Two sources, and a target of other people."""
+    return [wearers[wearers.subject <= 3], wearers[(wearers.subject > 3) & (wearers.subject <= 6)]], wearers[
+        wearers.subject > 9
+    ]
+
+
+@pytest.mark.parametrize("method", adaptation.__all__)
+def test_each_method_learns_through_keras(method, domains):
+    keras.utils.set_random_seed(0)
+    (sources, target), model = domains, getattr(adaptation, method)(models.vacda(128, 6), domains[1].classes)
+    model.compile()
+    model.fit(sources, target.x, batch_size=32, epochs=3, verbose=0)
+    assert score(model.classifier, target).accuracy > 55
+    loaded = har_zoo.load_pretrained(har_zoo.save_pretrained(model, "saved"))
+    np.testing.assert_allclose(
+        loaded.predict(target.x[:5], verbose=0), model.predict(target.x[:5], verbose=0), atol=1e-5
+    )
+    assert loaded.card.training["method"] == method and [d["labelled"] for d in loaded.card.datasets] == [True, False]
+
+
+def test_vacda_trains_its_classifier_on_a_frozen_encoder(domains):
+    model, seen = adaptation.VaCDA(models.vacda(128, 6), domains[1].classes), []
+    model.compile()
+    note = keras.callbacks.LambdaCallback(
+        on_train_end=lambda logs: seen.append(
+            [part.get_weights()[0] for part in (model.encoder, model.classifier.head)]
+        )
+    )
+    model.fit(domains[0][0], domains[1].x, steps_per_epoch=2, verbose=0, callbacks=[note])
+    (encoder_one, head_one), (encoder_two, head_two) = seen
+    assert (encoder_one == encoder_two).all() and (head_one != head_two).any()
+
+
+def test_a_pretrained_encoder_and_the_quadratic_estimator(domains):
+    model = adaptation.MMD(har_zoo.load_pretrained("mae_hart_lodo_hhar"), domains[1].classes, estimator="quadratic")
+    model.compile(run_eagerly=True)
+    assert model.fit(*domains, batch_size=8, steps_per_epoch=1, verbose=0).history["alignment"][0] > 0
+
+
+def test_gradient_reversal():
+    x = tf.constant([1.0, 2.0])
+    with tf.GradientTape() as tape:
+        tape.watch(x)
+        y = reverse_gradient(x, 0.5)
+    assert y.numpy().tolist() == [1, 2] and tape.gradient(y, x).numpy().tolist() == [-0.5, -0.5]
+
+
+@pytest.mark.parametrize("method", SELECTORS)
+def test_selectors_prefer_the_source_that_resembles_the_target(method, wearers):
+    target, alike = wearers[::2], wearers[1::2]
+    shaken = replace(alike, x=alike.x + np.random.default_rng(0).normal(0, 3, alike.x.shape))
+    sources = {"shaken": shaken, "alike": alike, "still": alike.only(["sitting"])}
+    chosen = har_zoo.select_sources(sources, target.x, k=2, method=method)
+    assert chosen[0] == "alike" and len(set(chosen)) == 2
+
+
+def test_position_weights_break_ties(wearers):
+    assert (
+        position_weight("left_arm", "right_arm")
+        > position_weight("torso", "right_arm")
+        > position_weight("left_leg", "right_arm")
+    )
+    sources = dict.fromkeys(["left_leg", "left_arm"], wearers[1::2])
+    assert har_zoo.select_sources(sources, wearers.x[::2], 1, target_position="wrist") == ["left_arm"]
+    assert sorted(har_zoo.select_sources(list(sources.values()), wearers.x, 2)) == [0, 1]
+    with pytest.raises(HarZooError, match="k must be"):
+        har_zoo.select_sources(sources, wearers.x, 3)
+
+
+@pytest.mark.parametrize("method", shallow.METHODS)
+def test_shallow_baselines(method, domains):
+    (source, _), target = domains
+    assert np.mean(shallow.label_target(method, source.x, source.y, target.x) == target.y) > 0.7
+
+
+def test_the_geodesic_flow_kernel_is_the_integral():
+    generator = np.zeros((6, 6))
+    generator[2:, :2] = 0.4 * np.random.default_rng(0).normal(size=(4, 2))
+    path = [expm(t * (generator - generator.T))[:, :2] for t in np.linspace(0, 1, 2001)]
+    np.testing.assert_allclose(
+        shallow.geodesic_flow_kernel(path[0], path[-1]), np.mean([p @ p.T for p in path], axis=0), atol=1e-3
+    )
+
+
+def test_refinement_repairs_noisy_labels_and_invents_no_class():
+    rng = np.random.default_rng(0)
+    y = np.repeat([0, 1, 2], [300, 150, 100])  # the fourth class is absent
+    embeddings = 4 * np.eye(8)[y] + rng.normal(size=(len(y), 8))
+    logits = 3 * np.eye(4)[y] + rng.normal(0, 1.5, (len(y), 4))
+    assert np.mean(logits.argmax(axis=1) == y) < 0.85
+    assert np.mean(pseudo_labels.refine_labels(embeddings, softmax(logits, axis=1)).argmax(axis=1) == y) > 0.95
+
+
+def test_a_mirrored_mounting_is_found(wearers):
+    source = wearers.only(["sitting", "upstairs", "standing"])
+    target = source.x[::3][:, :, [1, 0, 2, 4, 3, 5]] * np.float32([1, -1, -1, 1, 1, 1])
+    hunch = softmax(2 * np.eye(3)[source.y[::3]], axis=1)
+    factors = pose_likelihood(source, target, hunch, np.random.default_rng(0))
+    assert np.mean((factors.argmax(axis=1) == 0) == (source.y[::3] == 0)) > 0.95
+
+
+def test_adapt_is_safe_for_any_mix_of_classes(domains):
+    sources, target = domains
+    sources = [replace(part, classes=[*part.classes, "unused"]) for part in sources]
+    model = SourceModel(Domains(sources, target.x), steps=60)
+    skewed = target[(target.y == 0) | (np.arange(len(target)) % 12 == 0)]
+    for case, adapts in ((target, True), (target[target.y != 2], True), (skewed, False)):
+        adapted = model.adapted(Domains(sources, case.x))
+        assert adapted.card.training["adapted"] == adapts and adapted.classes[-1] == "unused"
+        assert score(adapted, case).accuracy >= max(85, score(model.unadapted(), case).accuracy - 2)
+
+
+def test_adapt_refuses_what_it_cannot_use(domains):
+    (source, _), target = domains
+    for arguments, message in [
+        ((source.x, target.x), "must be a har_zoo.datasets.Windows"),
+        ((source, target.x[:, :100]), "shape"),
+        ((source, target.x / 9.81), "in g"),
+        ((source.only(["walking"]), target.x), "two classes"),
+        ((source, replace(target, rate=25)), "one rate"),
+    ]:
+        with pytest.raises(HarZooError, match=message):
+            har_zoo.adapt(*arguments)

@@ -1,0 +1,123 @@
+"""The recipes, on generated files in the publishers' layouts."""
+
+from dataclasses import replace
+from pathlib import Path
+
+import adaptation_tasks
+import anywear
+import few_labels
+import numpy as np
+import pandas as pd
+import publishers
+import pytest
+import ssl_hub
+import ssl_lodo
+import tnnar
+import vacda
+
+import har_zoo
+from har_zoo.experiments import Job, run_recipe
+
+
+def run(recipe, *arguments, keep=lambda cell: True):
+    def grid(job):
+        return [cell for cell in recipe.grid(job) if keep(cell)]
+
+    assert run_recipe(recipe.__file__, grid, recipe.report, ["--output", "out", *arguments]) == 0
+    return pd.read_csv("out/results.csv"), Path("out/tables.md").read_text()
+
+
+@pytest.fixture(autouse=True)
+def forget_loaded_data():
+    adaptation_tasks.tnnar_domain.cache_clear()
+    adaptation_tasks._vacda_positions.cache_clear()
+
+
+def test_the_papers_protocol_on_all_six_datasets(tmp_path, monkeypatch):
+    for name in ssl_lodo.PAPER_DATASETS:
+        publishers.WRITERS[name](tmp_path / "data", subjects=(1, 2, 3), seconds=30)
+    monkeypatch.setitem(
+        ssl_lodo.BUDGETS,
+        "paper",
+        replace(ssl_lodo.BUDGETS["paper"], seeds=1, epochs=(1, 1), labels=(1, 2), few_label_epochs=1),
+    )
+    monkeypatch.setattr(ssl_lodo, "PAPER_EPOCHS", 1)
+
+    def keep(cell):
+        s, kind = cell.settings, cell.function.__name__
+        everywhere = s["method"] == "untrained" and kind == "fine_tuning" and s["frozen"] and s["protocol"] == "time"
+        return (
+            s["encoder"] == "hart"
+            and everywhere
+            or (s["method"], s["encoder"], s.get("dataset", "hhar")) == ("mae", "ispl", "hhar")
+        )
+
+    rows, tables = run(ssl_lodo, "--budget", "paper", keep=keep)
+    assert set(rows.dataset.dropna()) == set(ssl_lodo.PAPER_DATASETS) and rows.macro_f1.dropna().between(0, 100).all()
+    assert "[66.1]" in tables and "not run [93.4]" in tables
+    assert {path.name for path in Path("out").glob("*.png")} == {
+        "figure5_hhar.png",
+        "figure6.png",
+        "figure7.png",
+        "figure8.png",
+    }
+    exported = har_zoo.load_pretrained("out/pretrained/mae_ispl_lodo_hhar_paper")
+    assert {entry["name"] for entry in exported.card.datasets} == set(ssl_lodo.PAPER_DATASETS) - {"hhar"}
+
+
+def test_with_datasets_missing_the_recipe_says_which(capsys, tmp_path):
+    publishers.uci(tmp_path / "data")
+    publishers.mobiact(tmp_path / "data")
+    assert (
+        run_recipe(ssl_lodo.__file__, ssl_lodo.grid, None, ["--budget", "paper", "--dry-run", "--output", "out"]) == 0
+    )
+    assert "hhar, motionsense, realworld, pamap2" in capsys.readouterr().out
+    assert {
+        str(c.settings["sources"])
+        for c in ssl_lodo.grid(Job("paper", *[tmp_path] * 3))
+        if c.settings.get("dataset") == "uci"
+    } == {"['mobiact']"}
+
+
+def test_a_smoke_run_makes_a_trial_model():
+    rows, _ = run(ssl_hub, "--budget", "smoke", "--method", "data2vec", "--encoder", "ispl")
+    card = har_zoo.load_pretrained("out/pretrained/data2vec_ispl_lodo_hhar_trial").card
+    assert card.scores["the same for an untrained twin"] == rows.untrained[0]
+
+
+def test_tnnar_across_datasets_and_after_selection(tmp_path):
+    publishers.dsads(tmp_path / "data", segments=4)
+    publishers.opportunity(tmp_path / "data")
+    rows, tables = run(
+        tnnar,
+        "--budget",
+        "smoke",
+        keep=lambda c: c.settings.get("target") == "dsads:T" and c.settings["method"] in ("pca", "ussar"),
+    )
+    assert len(rows[rows.kind == "shallow"]) == 2 and rows.k.dropna().tolist() == [1, 2, 3, 4]
+    assert "not comparable" not in tables and "Not run, for want of the data" in tables
+
+
+def test_vacda_and_its_ablation(tmp_path):
+    publishers.dsads(tmp_path / "data", activities=[("walking", 9), ("standing", 2)], segments=8)
+    rows, tables = run(
+        vacda, "--budget", "smoke", "--method", "VaCDA", keep=lambda c: c.settings.get("target") == "dsads:T"
+    )
+    assert len(rows) == 2 and "[66.9]" in tables and "quoted [44.1]" in tables and Path("out/figure4.png").exists()
+
+
+def test_a_skewed_task(wearers):
+    train, _, test = wearers.split("time")
+    task = adaptation_tasks.Task([train], train, test).skewed(seed=0)
+    for part in (task.target, task.test):
+        assert np.bincount(part.y).max() / len(part) == pytest.approx(0.7, abs=0.02)
+
+
+def test_the_anywear_recipes():
+    rows, tables = run(anywear, "--budget", "smoke", keep=lambda cell: cell.function is not anywear.hub_encoder)
+    assert (
+        "without orientation" in tables
+        and har_zoo.load_pretrained("out/pretrained/anywear_activity_trial").classes[0] == "still"
+    )
+    rows, tables = run(few_labels, "--budget", "smoke", "--method", "anywear", "--method", "forest")
+    assert len(rows[rows.kind == "curve"]) == 4 and Path("out/curves.png").exists()
