@@ -96,22 +96,19 @@ def ours(paper: str, method: str, sources: list, target: str, dataset: str, step
 
 
 def hub_model(name: str, method: str, network: str, dataset: str, steps: int, job: Job) -> dict:
-    """One model for the hub: in the input contract, from the other DSADS positions to the right arm."""
+    """One model for the hub, in the input contract: DSADS's torso, from the training to the validation subjects."""
     from har_zoo.hub.export import publish
 
-    positions = (
-        ["pocket"] * 2 if dataset == "simulated" else ["right_arm", "left_arm", "torso", "right_leg", "left_leg"]
-    )
-    target, *sources = (har_zoo.datasets.load(dataset, position) for position in positions)
-    seen = [part.without_test_subjects() for part in (target, *sources)]
-    model = train_method(method, network, seen[1:], seen[0], steps, seed=0)
+    train, validation, test = har_zoo.datasets.load(dataset).split()
+    people = [train[train.subject == subject] for subject in np.unique(train.subject)]
+    model = train_method(method, network, people, validation, steps, seed=0)
     model.set_weights([weight.astype("float16") for weight in model.get_weights()])  # score what ships
-    score = accuracy(model, target.split()[2])
+    score = accuracy(model, test)
     model.card = replace(
         model.card,
-        description=f"{PAPERS[network]}, adapted to DSADS's right arm from its other positions.",
+        description=f"{PAPERS[network]}, adapted across people: DSADS's 19 activities from the torso.",
         scores={
-            "accuracy on the right arm of dsads's test subjects": round(score, 1),
+            "accuracy on dsads's test subjects": round(score, 1),
             "note": model.card.exposure(dataset),
         },
         command=f"python recipes/{network}.py --table hub --budget {job.budget}",
@@ -123,7 +120,7 @@ def hub_model(name: str, method: str, network: str, dataset: str, steps: int, jo
 def hub_cell(network: str, method: str, steps: int, job: Job) -> Cell:
     dataset = "simulated" if job.budget == "smoke" else "dsads"
     settings = {
-        "name": f"{network}_dsads_arm",
+        "name": f"{network}_dsads_torso",
         "method": method,
         "network": network,
         "dataset": dataset,

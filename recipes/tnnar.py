@@ -87,7 +87,7 @@ def selection(method: str, sources: list, target: str, dataset: str) -> list:
 
 def grid(job: Job) -> list[Cell]:
     steps, seeds, baseline_seeds, trade_offs = BUDGETS[job.budget]
-    cells, seconds = [hub_cell("tnnar", "MMD", 3 * steps, job)], 10 + steps / 40
+    cells, seconds = [hub_cell("tnnar", "MMD", 2 * steps, job)], 10 + steps / 40
 
     def add(table: str, sources: list, target: str, function, **settings) -> None:
         settings = {"paper": "tnnar", **settings, **({"steps": steps} if function is neural else {})}

@@ -32,7 +32,7 @@ COLUMNS = {
 
 def grid(job: Job) -> list[Cell]:
     steps, seeds, baseline_seeds = BUDGETS[job.budget]
-    cells = [hub_cell("vacda", "VaCDA", 3 * steps, job)]
+    cells = [hub_cell("vacda", "VaCDA", 2 * steps, job)]
     for seed in range(seeds):
         for table, tasks in VACDA_TABLES.items():
             for task in tasks:

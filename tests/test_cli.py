@@ -72,7 +72,7 @@ def test_adapt_takes_folders(cli, monkeypatch):
         ("predict a.csv --rate fast", "--rate"),
         ("finetune anywear", "--dataset"),
         ("finetune anywear --dataset ucii", "Did you mean 'uci'"),
-        ("finetune anywear a.csv", "has no label"),
+        ("finetune anywear nowhere/", "no file or folder"),
         ("finetune anywear --dataset simulated --output .", "not a saved model"),
         ("pretrain simulated --method mea --output m", "Did you mean 'mae'"),
         ("export anywear --format coreml --output m", "savedmodel, litert, onnx"),

@@ -27,7 +27,7 @@ def simulate(activity: str, subject: int, seconds: float = SECONDS, rate: float 
 
     person = np.random.default_rng(subject)
     pace, vigour = person.normal(1, 0.06), person.normal(1, 0.15)
-    mounting = Rotation.from_rotvec(person.normal(0, 0.2, 3))
+    mounting = Rotation.from_rotvec(person.normal(0, 0.08, 3))
     rng = np.random.default_rng([subject, list(GAITS).index(activity)])
     cadence, bounce, swing, rest, strike = GAITS[activity]
     t = np.arange(round(seconds * rate)) / rate
