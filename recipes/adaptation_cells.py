@@ -56,7 +56,9 @@ def standardised(task: Task) -> Task:
             x[rows] = (x[rows] - own.mean(axis=(0, 1))) / (own.std(axis=(0, 1)) + 1e-6)
         return replace(data, x=x)
 
-    return Task([scale(part, part) for part in task.sources], scale(task.target, task.target), scale(task.test, task.target))
+    return Task(
+        [scale(part, part) for part in task.sources], scale(task.target, task.target), scale(task.test, task.target)
+    )
 
 
 def neural(

@@ -46,13 +46,17 @@ def costs(sources: list, weights: str) -> list:
             predicted = np.array([run(window[None]).argmax() for window in test.x])
         milliseconds = 1000 * (time.perf_counter() - started) / len(test)
         f1 = Scores(test.y, predicted, test.classes).macro_f1
-        rows.append({"format": name, "mb": round(done.bytes / 1e6, 2), "ms": round(milliseconds, 2), "macro_f1": round(f1, 1)})
+        rows.append(
+            {"format": name, "mb": round(done.bytes / 1e6, 2), "ms": round(milliseconds, 2), "macro_f1": round(f1, 1)}
+        )
     return rows
 
 
 def grid(job: Job) -> list[Cell]:
     sources = ["simulated"] if job.budget == "smoke" else list(REAL)
-    return [Cell(costs, {"sources": sources, "weights": Card.read(locate(MODEL)).sha256[:12]}, datasets=sources, seconds=40)]
+    return [
+        Cell(costs, {"sources": sources, "weights": Card.read(locate(MODEL)).sha256[:12]}, datasets=sources, seconds=40)
+    ]
 
 
 def report(rows: pd.DataFrame, job: Job) -> None:

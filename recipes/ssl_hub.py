@@ -85,7 +85,9 @@ def grid(job: Job) -> list[Cell]:
         cells.append(Cell(hub_encoder, settings, datasets=sources, seconds=60 + 0.07 * steps, places={"job": job}))
         if job.budget == "cpu":
             shipped = {"model": f"{method}_{encoder}_lodo_hhar", "method": method, "encoder": encoder}
-            cells.append(Cell(unfrozen, shipped | {"pretraining": cells[-1].key}, datasets=sources, seconds=100, stage=1))
+            cells.append(
+                Cell(unfrozen, shipped | {"pretraining": cells[-1].key}, datasets=sources, seconds=100, stage=1)
+            )
     return cells
 
 

@@ -19,21 +19,35 @@ COMMAND = "import sys, har_zoo.cli; sys.argv[1:] = '{}'.split()"
 UCI = "import har_zoo; data = har_zoo.datasets.load('uci')"
 ESTIMATOR = UCI + "; model = har_zoo.load_pretrained('anywear'); few = data.draw({})"
 FIT = "har_zoo.ActivityClassifier(model).fit(few.x, few.y)"
-DSADS = "import har_zoo; load = lambda p: har_zoo.datasets.load('dsads', p)[:{}]; s, t = load('torso'), load('left_arm')"
+DSADS = (
+    "import har_zoo; load = lambda p: har_zoo.datasets.load('dsads', p)[:{}]; s, t = load('torso'), load('left_arm')"
+)
 # What is timed, as (set-up, statement). With no statement, it is the whole process.
 TASKS = {
     "`import har_zoo`": ("", "import har_zoo"),
     "`import keras`, for comparison": ("import keras", ""),
     "`har-zoo predict`, 10 seconds": (COMMAND.format("predict 10.csv") + "; har_zoo.cli.main()", ""),
-    "`har-zoo predict`, 24 hours at 50 Hz": (COMMAND.format("predict 86400.csv --output t.csv") + "; har_zoo.cli.main()", ""),
+    "`har-zoo predict`, 24 hours at 50 Hz": (
+        COMMAND.format("predict 86400.csv --output t.csv") + "; har_zoo.cli.main()",
+        "",
+    ),
     "`har-zoo demo`": (COMMAND.format("demo") + "; har_zoo.cli.main()", ""),
     "Load UCI again, from the cache": (UCI, "har_zoo.datasets.load('uci')"),
-    "Load all of DSADS again, from the cache": ("import har_zoo; load = har_zoo.datasets.load; load('dsads')", "load('dsads', 'all')"),
-    "Parse HHAR (two generated files of 1.3 GB)": ("import os, har_zoo; os.environ.update(HAR_ZOO_DATA='.', HAR_ZOO_CACHE='.')", "har_zoo.datasets.load('hhar')"),
+    "Load all of DSADS again, from the cache": (
+        "import har_zoo; load = har_zoo.datasets.load; load('dsads')",
+        "load('dsads', 'all')",
+    ),
+    "Parse HHAR (two generated files of 1.3 GB)": (
+        "import os, har_zoo; os.environ.update(HAR_ZOO_DATA='.', HAR_ZOO_CACHE='.')",
+        "har_zoo.datasets.load('hhar')",
+    ),
     "`ActivityClassifier.fit`, 50 windows a class": (ESTIMATOR.format(50), FIT),
     "`ActivityClassifier.fit`, all 10,411 of UCI": (ESTIMATOR.format(10**4), FIT),
     "`adapt`, 20,000 windows each side": (DSADS.format(20_000), "har_zoo.adapt(s, t.x)"),
-    "`select_sources`, two of 20,000 windows": (DSADS.format(20_000) + "; har_zoo.select_sources", "har_zoo.select_sources([s, s], t.x, 1)"),
+    "`select_sources`, two of 20,000 windows": (
+        DSADS.format(20_000) + "; har_zoo.select_sources",
+        "har_zoo.select_sources([s, s], t.x, 1)",
+    ),
 }
 # The peak is read inside the child, since a forked child's rusage starts from its parent's.
 TEMPLATE = """
@@ -67,7 +81,12 @@ def write_hhar(folder: Path) -> None:
             times = 1424696631913248572 + (run * len(axes) + index) * 10**7
             names = {"User": "abcdefghi"[user], "Model": "nexus4", "Device": f"nexus4_{phone}"}
             names["gt"] = ("walk", "sit", "stand", "bike", "stairsup", "stairsdown")[activity]
-            numbers = {"Index": index, "Arrival_Time": times // 10**6, "Creation_Time": times, **dict(zip("xyz", axes.T))}
+            numbers = {
+                "Index": index,
+                "Arrival_Time": times // 10**6,
+                "Creation_Time": times,
+                **dict(zip("xyz", axes.T)),
+            }
             tables.append(pa.table(numbers | {name: pa.repeat(text, len(axes)) for name, text in names.items()}))
         csv.write_csv(pa.concat_tables(tables), folder / f"hhar/Phones_{sensor}.csv", options)
 
@@ -88,7 +107,11 @@ def timing(task: str, setup: str, statement: str) -> dict:
 def grid(job: Job) -> list[Cell]:
     tasks = list(TASKS.items())[: 1 if job.budget == "smoke" else None]
     return [
-        Cell(timing, {"task": task, "setup": setup, "statement": statement}, datasets=[n for n in ("uci", "dsads") if f"'{n}'" in setup])
+        Cell(
+            timing,
+            {"task": task, "setup": setup, "statement": statement},
+            datasets=[n for n in ("uci", "dsads") if f"'{n}'" in setup],
+        )
         for task, (setup, statement) in tasks
     ]
 

@@ -31,7 +31,10 @@ def tables_of(name: str) -> str:
 def hub_table() -> str:
     rows = []
     for name in re.findall(r"^!pretrained/(.+)/$", (ROOT / ".gitignore").read_text(), re.MULTILINE):
-        card, size = Card.read(ROOT / "pretrained" / name), (ROOT / "pretrained" / name / "weights.safetensors").stat().st_size
+        card, size = (
+            Card.read(ROOT / "pretrained" / name),
+            (ROOT / "pretrained" / name / "weights.safetensors").stat().st_size,
+        )
         kind = "classifier" if card.classes else "encoder"
         rows.append({"Name": f"`{name}`", "Kind": kind, "MB": f"{size / 1e6:.1f}", "What it is": card.description})
     return markdown(rows)
@@ -40,7 +43,9 @@ def hub_table() -> str:
 def updated(page: Path) -> str:
     def table(marker: re.Match) -> str:
         recipe, _, section = marker[1].partition("/")
-        text = hub_table() if recipe == "hub" else tables_of(recipe).split(f"## {section}\n")[1].split("\n## ")[0].strip()
+        text = (
+            hub_table() if recipe == "hub" else tables_of(recipe).split(f"## {section}\n")[1].split("\n## ")[0].strip()
+        )
         return f"<!-- table: {marker[1]} -->\n{text}\n<!-- end -->"
 
     return re.sub(r"<!-- table: (.+?) -->.*?<!-- end -->", table, page.read_text(encoding="utf-8"), flags=re.DOTALL)

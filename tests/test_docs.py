@@ -39,13 +39,17 @@ def test_examples_run(name, cli, monkeypatch, wearers):
     monkeypatch.setattr(SourceModel.__init__, "__defaults__", (0, False, 3))
     monkeypatch.setattr(har_zoo.models.HART, "xla", False)  # compiling is most of a short run
     namespace = {}
-    for language, code in re.findall(r"^```(\w+)\n(.*?)^```", PAGES[name].read_text(encoding="utf-8"), re.DOTALL | re.MULTILINE):
+    for language, code in re.findall(
+        r"^```(\w+)\n(.*?)^```", PAGES[name].read_text(encoding="utf-8"), re.DOTALL | re.MULTILINE
+    ):
         if language == "python":
             exec(re.sub(r"(steps|epochs)=[\d_]+", r"\1=1", code), namespace)
         for line in code.splitlines():
             if language == "sh" and line.startswith("har-zoo"):
                 short = " --epochs 1" if "--unfrozen" in line else ""
-                status, _, errors = cli(*shlex.split(re.sub(r"--steps \d+", "--steps 1", line) + short, comments=True)[1:])
+                status, _, errors = cli(
+                    *shlex.split(re.sub(r"--steps \d+", "--steps 1", line) + short, comments=True)[1:]
+                )
                 assert status == 0, f"{line}: {errors}"
     if name == "tutorial.md":
         assert Path("my_model.tflite").exists() and namespace["activity"] == "desk"
