@@ -11,6 +11,7 @@ from contextlib import nullcontext, suppress
 
 import numpy as np
 import pandas as pd
+from flops import matmul_gflops, product_flops
 
 from har_zoo.experiments import Cell, Job, run_recipe
 from har_zoo.experiments.tables import markdown, write_sections
@@ -53,6 +54,13 @@ def measure(method: str, encoder: str, stock: bool, steps: int) -> dict:
     if method == "classifier":
         row["windows_per_s"] = len(x) / fastest(lambda: model.predict(x, BATCH, verbose=0), 4 if steps > 4 else 2)
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (1e9 if sys.platform == "darwin" else 1e6)
+    if not stock and encoder in ("hart", "ispl"):
+        batch = x[:BATCH]
+        forward = model if method == "classifier" else lambda x: model.measure((x, None), False)
+        # The backward pass makes two products for each one of the forward pass.
+        flops = 3 * product_flops(lambda: forward(keras.ops.convert_to_tensor(batch)))
+        if method != "data2vec":  # whose teacher has no backward pass
+            row |= {"gflops": flops / row["step_ms"] / 1e6, "matmul_gflops": matmul_gflops()}
     return row | {"first_step_s": first, "peak_gb": peak}
 
 
@@ -107,7 +115,9 @@ def report(rows: pd.DataFrame, job: Job) -> None:
             else f"{ours:,.0f}" + ("" if np.isnan(stock) else f" against {stock:,.0f}: **{ratio:.1f}×**")
         )
 
-    rows = rows.reindex(columns=list(dict.fromkeys([*rows, "stock_step_ms", "windows_per_s", "stock_windows_per_s"])))
+    optional = "stock_step_ms", "windows_per_s", "stock_windows_per_s", "gflops", "matmul_gflops"
+    rows = rows.reindex(columns=list(dict.fromkeys([*rows, *optional])))
+    rows = rows.sort_values("method", key=lambda methods: methods.map(list(METHODS).index), kind="stable")
     table = [
         {
             "Model": f"{NAMES[r.encoder]} {METHODS[r.method]}",
@@ -115,6 +125,7 @@ def report(rows: pd.DataFrame, job: Job) -> None:
             "Prediction, windows a second": versus(
                 r.windows_per_s, r.stock_windows_per_s, r.windows_per_s / r.stock_windows_per_s
             ),
+            "GFLOP/s": "" if np.isnan(r.gflops) else f"{r.gflops:.0f} of {r.matmul_gflops:.0f}",
             "First step, s": r.first_step_s,
             "Peak GB": r.peak_gb,
         }

@@ -15,13 +15,13 @@ ENCODERS = {"hart": "HART", "ispl": "iSPL"}
 # Steps and batch size. A full-length iSPL costs five times a HART for each window.
 CPU_PLANS = {
     ("mae", "hart"): (40_000, 128),
-    ("mae", "ispl"): (10_000, 128),
-    ("data2vec", "hart"): (8000, 128),
-    ("data2vec", "ispl"): (10_000, 128),
-    ("supervised", "hart"): (10_000, 128),
-    ("supervised", "ispl"): (8000, 32),
-    ("simclr", "hart"): (5000, 128),
-    ("simclr", "ispl"): (4000, 32),
+    ("mae", "ispl"): (5000, 128),
+    ("data2vec", "hart"): (4000, 128),
+    ("data2vec", "ispl"): (6000, 128),
+    ("supervised", "hart"): (5000, 128),
+    ("supervised", "ispl"): (4000, 32),
+    ("simclr", "hart"): (2500, 128),
+    ("simclr", "ispl"): (2000, 32),
 }
 # A decoder a third of the paper's depth gives the encoder 2.5 times the steps in the same time.
 OPTIONS = {("mae", "hart"): {"decoder_depth": 2, "decoder_width": 192}}
@@ -83,7 +83,7 @@ def grid(job: Job) -> list[Cell]:
             "options": options,
         }
         cells.append(Cell(hub_encoder, settings, datasets=sources, seconds=60 + 0.07 * steps, places={"job": job}))
-        if job.budget == "cpu":
+        if job.budget == "cpu" and (method, encoder) == ("mae", "hart"):
             shipped = {"model": f"{method}_{encoder}_lodo_hhar", "method": method, "encoder": encoder}
             cells.append(
                 Cell(unfrozen, shipped | {"pretraining": cells[-1].key}, datasets=sources, seconds=100, stage=1)

@@ -8,6 +8,7 @@ from itertools import product
 import numpy as np
 from corpus import REAL
 from filelock import FileLock
+from flops import product_flops
 from ssl_lodo_report import report
 
 import har_zoo
@@ -42,13 +43,15 @@ class Budget:
     steps: int | None  # of pre-training; None is the paper's 300 epochs with early stopping
     epochs: tuple[int, int]  # of fine-tuning, frozen and unfrozen
     few_label_epochs: int
-    labels: tuple[int, ...] = LABELS
+    few_label_seeds: int
+    labels: tuple[tuple[int, ...], tuple[int, ...]] = LABELS, LABELS  # a class, frozen and unfrozen
+    full_ispl_epochs: int | None = None  # unfrozen, where the full-length iSPL is too slow for `epochs`
 
 
 BUDGETS = {
-    "smoke": Budget(PAPER_DATASETS, PAPER_DATASETS, 1, 2, (1, 1), 1, (1, 2)),
-    "cpu": Budget(REAL, ("uci", "motionsense"), 3, 4000, (30, 8), 20),
-    "paper": Budget(PAPER_DATASETS, PAPER_DATASETS, 5, None, (100, 100), 50),
+    "smoke": Budget(PAPER_DATASETS, PAPER_DATASETS, 1, 2, (1, 1), 1, 1, ((1, 2), (1, 2))),
+    "cpu": Budget(REAL, ("uci", "motionsense"), 3, 1000, (30, 3), 20, 1, (LABELS, (1, 10, 50)), 1),
+    "paper": Budget(PAPER_DATASETS, PAPER_DATASETS, 5, None, (100, 100), 50, 5),
 }
 
 
@@ -156,7 +159,6 @@ def efficiency(method: str, encoder: str, steps: int) -> dict:
     """Parameters, forward FLOPs a window, and milliseconds a step: of 128 in pre-training and 64 in fine-tuning."""
     import tensorflow as tf
 
-    from har_zoo.layers.compilation import plain_graph
     from har_zoo.pretraining.run import METHODS as OBJECTIVES
     from har_zoo.pretraining.run import encoder_for
 
@@ -171,12 +173,7 @@ def efficiency(method: str, encoder: str, steps: int) -> dict:
         model.fit(x, y, batch, verbose=0)
         return round(1000 * (time.perf_counter() - started) / steps, 1)
 
-    with plain_graph():
-        graph = (
-            tf.function(lambda: objective.measure((tf.constant(data.x), data.y), False)).get_concrete_function().graph
-        )
-    products = (op for op in graph.get_operations() if "MatMul" in op.type)
-    flops = sum(2 * op.inputs[0].shape.num_elements() * op.outputs[0].shape[-1] for op in products) // len(data)
+    flops = product_flops(lambda: objective.measure((tf.constant(data.x), data.y), False)) // len(data)
     tuned = {
         f"{name}_ms": step_ms(
             har_zoo.classifier(objective.encoder, 6, name == "frozen"), 64, "sparse_categorical_crossentropy"
@@ -195,7 +192,8 @@ def grid(job: Job) -> list[Cell]:
         sources = [name for name in others if datasets.available(name)] or others
         start = {"dataset": dataset, "method": method, "encoder": encoder, "sources": sources, "steps": budget.steps}
         shared = {"datasets": [dataset, *sources], "places": {"job": job}}
-        slowness = 4 if encoder == "ispl" and method not in ("mae", "data2vec") else 1
+        full_ispl = encoder == "ispl" and method not in ("mae", "data2vec")
+        slowness = 4 if full_ispl else 1
         if method != "untrained":
             cells.append(
                 Cell(pretraining, start, ["2", "3", "4", "5"], seconds=0.09 * (budget.steps or 350_000), **shared)
@@ -205,17 +203,18 @@ def grid(job: Job) -> list[Cell]:
             range(budget.seeds), [("time", True), ("time", False), ("subject", True)]
         ):
             epochs = budget.epochs[not frozen]
+            if full_ispl and not frozen:
+                epochs = budget.full_ispl_epochs or epochs
             tuning = start | {"protocol": protocol, "frozen": frozen, "epochs": epochs, "seed": seed}
             seconds = 15 * slowness + epochs * (0.3 if frozen else 5 * slowness)
             cells.append(
                 Cell(fine_tuning, tuning, ["2", "4"] if frozen else ["3", "5"], seconds=seconds, stage=1, **shared)
             )
-            if protocol == "time" and (dataset != "uci" or job.budget != "cpu"):  # the paper plots MotionSense
-                few = tuning | {"epochs": budget.few_label_epochs, "counts": list(budget.labels)}
-                figure, seconds = (
-                    "figure6" if frozen else "figure7",
-                    len(budget.labels) * (3 if frozen else 16) * slowness**0.5,
-                )
+            plotted = dataset != "uci" or job.budget != "cpu"  # the paper plots MotionSense
+            if protocol == "time" and plotted and seed < budget.few_label_seeds:
+                few = tuning | {"epochs": budget.few_label_epochs, "counts": list(budget.labels[not frozen])}
+                figure = "figure6" if frozen else "figure7"
+                seconds = len(few["counts"]) * (3 if frozen else 16) * slowness**0.5
                 cells.append(Cell(few_labels, few, [figure], seconds=seconds, stage=2, **shared))
     for method, encoder in product(METHODS[1:], ENCODERS):
         settings = {"method": method, "encoder": encoder, "steps": 1 if job.budget == "smoke" else 12}

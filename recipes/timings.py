@@ -1,10 +1,13 @@
 """Times what users do, from a cold start, on a usual input and a far larger one. Run it on an idle machine."""
 
+import os
+import re
 import subprocess
 import sys
 import tempfile
 import time
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -15,39 +18,71 @@ from har_zoo.datasets.simulated import GAITS, simulate
 from har_zoo.experiments import Cell, Job, run_recipe
 from har_zoo.experiments.tables import markdown, write_sections
 
-COMMAND = "import sys, har_zoo.cli; sys.argv[1:] = '{}'.split()"
-UCI = "import har_zoo; data = har_zoo.datasets.load('uci')"
-ESTIMATOR = UCI + "; model = har_zoo.load_pretrained('anywear'); few = data.draw({})"
-FIT = "har_zoo.ActivityClassifier(model).fit(few.x, few.y)"
+UCI = "import har_zoo; data = har_zoo.datasets.load('uci'); many = data[[i % len(data) for i in range({n})]]; "
+ANYWEAR = UCI + "model = har_zoo.load_pretrained('anywear'); "
+MAE_HART = UCI + "model = har_zoo.load_pretrained('mae_hart_lodo_hhar'); "
 DSADS = (
-    "import har_zoo; load = lambda p: har_zoo.datasets.load('dsads', p)[:{}]; s, t = load('torso'), load('left_arm')"
+    "import har_zoo; load = lambda p: har_zoo.datasets.load('dsads', p); spread = lambda d: d[:: len(d) // {n}][:{n}]; "
+    "s, t = spread(load('torso')), spread(load('left_arm')); "
 )
-# What is timed, as (set-up, statement). With no statement, it is the whole process.
+FRESH_CACHE = "import os, har_zoo; os.environ['HAR_ZOO_CACHE'] = '.'; "
+
+
+class Task(NamedTuple):
+    """With no statement, the whole process is timed. With a size, `{n}` is that and then ten times that."""
+
+    setup: str
+    statement: str = ""
+    size: int | None = None
+    unit: str = "windows"
+
+
+def command(line: str, size: int | None = None, unit: str = "s") -> Task:
+    return Task(f"import sys, har_zoo.cli; sys.argv[1:] = '{line}'.split(); har_zoo.cli.main()", "", size, unit)
+
+
 TASKS = {
-    "`import har_zoo`": ("", "import har_zoo"),
-    "`import keras`, for comparison": ("import keras", ""),
-    "`har-zoo predict`, 10 seconds": (COMMAND.format("predict 10.csv") + "; har_zoo.cli.main()", ""),
-    "`har-zoo predict`, 24 hours at 50 Hz": (
-        COMMAND.format("predict 86400.csv --output t.csv") + "; har_zoo.cli.main()",
-        "",
+    "`import har_zoo`": Task("", "import har_zoo"),
+    "`import keras`, for comparison": Task("import keras"),
+    "First `load_pretrained`, after `import keras`": Task(
+        "import keras, har_zoo", "har_zoo.load_pretrained('anywear')"
     ),
-    "`har-zoo demo`": (COMMAND.format("demo") + "; har_zoo.cli.main()", ""),
-    "Load UCI again, from the cache": (UCI, "har_zoo.datasets.load('uci')"),
-    "Load all of DSADS again, from the cache": (
-        "import har_zoo; load = har_zoo.datasets.load; load('dsads')",
-        "load('dsads', 'all')",
+    "Parse UCI": Task(FRESH_CACHE, "har_zoo.datasets.load('uci')"),
+    "Parse WISDM": Task(FRESH_CACHE, "har_zoo.datasets.load('wisdm', 'all')"),
+    "Parse HHAR (two generated files of 1.3 GB)": Task(
+        FRESH_CACHE + "os.environ['HAR_ZOO_DATA'] = '.'", "har_zoo.datasets.load('hhar')"
     ),
-    "Parse HHAR (two generated files of 1.3 GB)": (
-        "import os, har_zoo; os.environ.update(HAR_ZOO_DATA='.', HAR_ZOO_CACHE='.')",
-        "har_zoo.datasets.load('hhar')",
+    "Load WISDM again, from the cache": Task(
+        "import har_zoo; load = lambda: har_zoo.datasets.load('wisdm', 'all'); load()", "load()"
     ),
-    "`ActivityClassifier.fit`, 50 windows a class": (ESTIMATOR.format(50), FIT),
-    "`ActivityClassifier.fit`, all 10,411 of UCI": (ESTIMATOR.format(10**4), FIT),
-    "`adapt`, 20,000 windows each side": (DSADS.format(20_000), "har_zoo.adapt(s, t.x)"),
-    "`select_sources`, two of 20,000 windows": (
-        DSADS.format(20_000) + "; har_zoo.select_sources",
-        "har_zoo.select_sources([s, s], t.x, 1)",
+    "`read_recording`": Task("from har_zoo import read_recording", "read_recording('{n}.csv')", 8640, "s"),
+    "`ActivityClassifier.fit`": Task(
+        ANYWEAR + "few = data.draw({n} // 6)", "har_zoo.ActivityClassifier(model).fit(few.x, few.y)", 300
     ),
+    "`ActivityClassifier.predict`": Task(
+        ANYWEAR + "few = data.draw(5); fitted = har_zoo.ActivityClassifier(model).fit(few.x, few.y)",
+        "fitted.predict(many.x)",
+        10_000,
+    ),
+    "`finetune`, frozen MAE-HART": Task(MAE_HART, "har_zoo.finetune(model, many)", 3000),
+    "Keras `fit`, one epoch of unfrozen MAE-HART": Task(
+        MAE_HART
+        + "model = har_zoo.classifier(model, 6, False); model.compile('adam', 'sparse_categorical_crossentropy')",
+        "model.fit(many.x, many.y, 64, verbose=0)",
+        3200,
+    ),
+    "`adapt`": Task(DSADS + "har_zoo.adapt", "har_zoo.adapt(s, t.x)", 2000),
+    "`select_sources`, from two": Task(
+        DSADS + "har_zoo.select_sources", "har_zoo.select_sources([s, s], t.x, 1)", 2000
+    ),
+    "`har-zoo predict`, 10 seconds": command("predict 10.csv"),
+    "`har-zoo predict`": command("predict {n}.csv --output timeline.csv", 8640),
+    "`har-zoo finetune anywear`, on a label column": command("finetune anywear {n}.csv --output mine", 3600),
+    "`har-zoo pretrain`, MAE-HART": command("pretrain 3600.csv --steps {n} --output mine", 20, "steps"),
+    "`har-zoo export`, SavedModel": command("export anywear_activity --format savedmodel --output model"),
+    "`har-zoo export`, LiteRT": command("export anywear_activity --format litert --output model.tflite"),
+    "`har-zoo export`, ONNX": command("export anywear_activity --format onnx --output model.onnx"),
+    "`har-zoo demo`": command("demo"),
 }
 # The peak is read inside the child, since a forked child's rusage starts from its parent's.
 TEMPLATE = """
@@ -67,7 +102,9 @@ def samples(seconds: int, rate: int) -> np.ndarray:
 
 def write_recording(folder: Path, seconds: int) -> None:
     columns = dict(zip([f"{sensor}_{axis}" for sensor in ("acc", "gyro") for axis in "xyz"], samples(seconds, 50).T))
-    csv.write_csv(pa.table({"time": np.arange(seconds * 50) / 50, **columns}), folder / f"{seconds}.csv")
+    times = np.arange(seconds * 50) / 50
+    labels = np.array(list(GAITS))[times.astype(int) // 60 % len(GAITS)]
+    csv.write_csv(pa.table({"time": times, **columns, "label": labels}), folder / f"{seconds}.csv")
 
 
 def write_hhar(folder: Path) -> None:
@@ -91,34 +128,41 @@ def write_hhar(folder: Path) -> None:
         csv.write_csv(pa.concat_tables(tables), folder / f"hhar/Phones_{sensor}.csv", options)
 
 
-def timing(task: str, setup: str, statement: str) -> dict:
+def timing(task: str, size: int, setup: str, statement: str) -> dict:
     with tempfile.TemporaryDirectory() as folder:
-        for seconds in (10, 86400):
-            if f" {seconds}.csv" in setup:
-                write_recording(Path(folder), seconds)
+        for seconds in re.findall(r"(\d+)\.csv", setup + statement):
+            write_recording(Path(folder), int(seconds))
         if "hhar" in statement:
             write_hhar(Path(folder))
         started, script = time.perf_counter(), TEMPLATE.format(setup, statement)
-        done = subprocess.run([sys.executable, "-c", script], cwd=folder, capture_output=True, text=True, check=True)
+        environment = (
+            os.environ | {"HAR_ZOO_CACHE": folder} if "pretrain " in setup else None
+        )  # no checkpoint to resume
+        done = subprocess.run(
+            [sys.executable, "-c", script], cwd=folder, env=environment, stdout=subprocess.PIPE, text=True, check=True
+        )
         whole, (inner, peak) = time.perf_counter() - started, map(float, done.stdout.split()[-2:])
     return {"took_s": round(inner if statement else whole, 2), "peak_gb": round(peak, 1)}
 
 
 def grid(job: Job) -> list[Cell]:
-    tasks = list(TASKS.items())[: 1 if job.budget == "smoke" else None]
-    return [
-        Cell(
-            timing,
-            {"task": task, "setup": setup, "statement": statement},
-            datasets=[n for n in ("uci", "dsads") if f"'{n}'" in setup],
-        )
-        for task, (setup, statement) in tasks
-    ]
+    cells = []
+    for name, task in list(TASKS.items())[: 1 if job.budget == "smoke" else None]:
+        for size in (task.size, 10 * task.size) if task.size else (0,):
+            setup, statement = (code.replace("{n}", str(size)) for code in task[:2])
+            needs = [dataset for dataset in ("uci", "dsads", "wisdm") if f"'{dataset}'" in setup + statement]
+            settings = {"task": name, "size": size, "setup": setup, "statement": statement}
+            cells.append(Cell(timing, settings, datasets=needs, seconds=15))
+    return cells
 
 
 def report(rows: pd.DataFrame, job: Job) -> None:
-    rows = rows.sort_values("task", key=lambda tasks: tasks.map(list(TASKS).index))
-    table = [{"Task": row.task, "Seconds": row.took_s, "Peak GB": row.peak_gb} for row in rows.itertuples()]
+    table = []
+    for name, task in TASKS.items():
+        runs = rows[rows.task == name].sort_values("size")
+        costs = [*(f"{run.took_s:.1f} s, {run.peak_gb} GB" for run in runs.itertuples()), "", ""]
+        size = f"{task.size:,} {task.unit}" if task.size else ""
+        table.append({"Task": name, "Size": size, "At that size": costs[0], "At ten times": costs[1]})
     write_sections(job.output / "tables.md", "Timings", {"Whole tasks": markdown(table)})
 
 

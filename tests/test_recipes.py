@@ -39,7 +39,7 @@ def test_the_papers_protocol_on_all_six_datasets(tmp_path, monkeypatch):
     monkeypatch.setitem(
         ssl_lodo.BUDGETS,
         "paper",
-        replace(ssl_lodo.BUDGETS["paper"], seeds=1, epochs=(1, 1), labels=(1, 2), few_label_epochs=1),
+        replace(ssl_lodo.BUDGETS["paper"], seeds=1, epochs=(1, 1), labels=((1, 2), (1, 2)), few_label_epochs=1),
     )
     monkeypatch.setattr(ssl_lodo, "PAPER_EPOCHS", 1)
 

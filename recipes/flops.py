@@ -1,0 +1,23 @@
+"""Counts a model's matrix products, and measures how fast the machine can do them."""
+
+import timeit
+from collections.abc import Callable
+
+
+def product_flops(forward: Callable[[], object]) -> int:
+    import tensorflow as tf
+
+    from har_zoo.layers.compilation import plain_graph
+
+    with plain_graph():
+        graph = tf.function(forward).get_concrete_function().graph
+    products = (op for op in graph.get_operations() if "MatMul" in op.type)
+    return sum(2 * op.inputs[0].shape.num_elements() * op.outputs[0].shape[-1] for op in products)
+
+
+def matmul_gflops(size: int = 2048) -> float:
+    """TensorFlow's rate on large square matrices, which no training step can beat."""
+    import tensorflow as tf
+
+    matrix = tf.random.normal((size, size))
+    return 2 * size**3 / 1e9 / min(timeit.repeat(lambda: (matrix @ matrix).numpy(), number=1, repeat=5))
