@@ -5,6 +5,8 @@ from dataclasses import replace
 import keras
 import numpy as np
 
+from har_zoo import augment as augmentations
+from har_zoo.contract import CHANNELS
 from har_zoo.datasets import Windows
 from har_zoo.errors import HarZooError, unknown_name
 from har_zoo.hub.card import Card
@@ -29,6 +31,7 @@ def finetune(
     head: str | None = None,
     epochs: int | None = None,
     plan: Plan | None = None,
+    augment: bool | None = None,
     seed: int = 0,
     verbose: bool = False,
 ) -> Classifier:
@@ -36,6 +39,7 @@ def finetune(
 
     The head is trained first, on embeddings that are computed once; unless `frozen`, the whole model follows.
     `head` is "paper" or "linear" (the default for anywear). `epochs` or `plan` sets the last of those stages.
+    `augment` varies the windows while the whole model trains; it is the default with the paper's head.
     """
     head = head or ("linear" if isinstance(encoder_of(encoder), Anywear) else "paper")
     if head not in ("paper", "linear"):
@@ -68,8 +72,12 @@ def finetune(
         )
     if not frozen:
         held_out = None if validation is None else (validation.x, validation.y)
-        whole = schedule(WHOLE_SCHEDULE, 64, 3e-4, last=True)
-        training["steps"] = _fit(model, data.x, data.y, held_out, whole, "fine-tuning" if verbose else None)
+        if augment is None:
+            augment = head == "paper" and data.x.shape[2] == CHANNELS
+        # The higher rate only pays with augmentation, which keeps the model from learning the wearers by heart.
+        whole = schedule(WHOLE_SCHEDULE, 64, 1e-3 if augment else 3e-4, last=True)
+        label = "fine-tuning" if verbose else None
+        training |= {"augment": augment, "steps": _fit(model, data.x, data.y, held_out, whole, label, augment)}
     model.card = Card.derive(model.encoder, [data], training=training)
     return model
 
@@ -96,10 +104,25 @@ def _fit_paper_head(model: Classifier, embeddings: np.ndarray, y: np.ndarray, he
     return steps
 
 
-def _fit(model: keras.Model, x: np.ndarray, y: np.ndarray, held_out: Pair | None, plan: Plan, label: str | None) -> int:
+def _as_another_wearer(x: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """A little faster or slower, gentler or stronger, and with the device at a slightly different angle."""
+    seeds = keras.random.SeedGenerator(int(rng.integers(2**31)))
+    varied = augmentations.amplitude(augmentations.pace(x, seeds, spread=0.15), seeds, std=0.15)
+    return np.asarray(augmentations.rotation(varied, seeds, spread=0.2))
+
+
+def _fit(
+    model: keras.Model,
+    x: np.ndarray,
+    y: np.ndarray,
+    held_out: Pair | None,
+    plan: Plan,
+    label: str | None,
+    augment: bool = False,
+) -> int:
     def draw(rng: np.random.Generator, count: int) -> Pair:
         rows = draw_rows(rng, len(x), count)
-        return x[rows], y[rows]
+        return _as_another_wearer(x[rows], rng) if augment else x[rows], y[rows]
 
     def error_rate() -> float:
         assert held_out is not None

@@ -122,8 +122,8 @@ def _score(encoder, parts: list[Windows], frozen: bool, epochs: int, seed: int, 
     train, validation, test = parts
     batch = min(64, len(train))
     epoch = -(-len(train) // batch)
-    plan = Plan(epochs * epoch, batch, round_steps=epoch) if job.budget == "paper" else None
-    model = har_zoo.finetune(encoder, train, validation, frozen=frozen, epochs=epochs, plan=plan, seed=seed)
+    paper = {"plan": Plan(epochs * epoch, batch, round_steps=epoch), "augment": False} if job.budget == "paper" else {}
+    model = har_zoo.finetune(encoder, train, validation, frozen=frozen, epochs=epochs, seed=seed, **paper)
     return round(score(model, test).macro_f1, 2)
 
 

@@ -61,6 +61,8 @@ SAME_SIGNAL = {
     "other column order": text(CLEAN[CLEAN.columns[::-1]]),
     "an index column": CLEAN.to_csv(),
     "a row of units": "".join([LINES[0], "s,g,g,g,deg/s,deg/s,deg/s\n", text(scaled(1 / G, DEGREES), header=False)]),
+    "a row of dashes under the header": "".join([LINES[0], "-,-,-,-,-,-,-\n", *LINES[1:]]),
+    "full-width digits": "".join([*LINES[:9], LINES[9].replace("1", "１"), *LINES[10:]]),
     "units as suffixes": text(named(scaled(1000 / G, DEGREES), "time_s", "acc_{}_mg", "gyro_{}_dps")),
     "g and degrees, unstated": text(scaled(1 / G, DEGREES)),
     "milliseconds": text(CLEAN.assign(time=(CLEAN.time * 1000).round())),

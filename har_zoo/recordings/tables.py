@@ -35,7 +35,7 @@ class Table:
         """A column as floats, with NaN for empty cells and the odd unreadable one."""
         if pd.api.types.is_numeric_dtype(cells):
             return cells.to_numpy(np.float64, na_value=np.nan)
-        text = cells.astype("string").str.strip().str.replace("−", "-")
+        text = cells.astype("string").str.normalize("NFKC").str.strip().str.replace("−", "-")
         grouping = "." if self.decimal == "," else ","
         grouped = text.str.fullmatch(rf"-?[1-9]\d{{0,2}}(\{grouping}\d{{3}})+(\{self.decimal}\d+)?").fillna(False)
         text = text.mask(grouped, text.str.replace(grouping, "")).str.replace(self.decimal, ".")
@@ -119,7 +119,7 @@ def _is_data(row: list[str]) -> bool:
 
 
 def _is_header(row: list[str]) -> bool:
-    return sum(bool(cell) and not _NUMBER.fullmatch(cell) for cell in row) >= 3
+    return sum(any(map(str.isalpha, cell)) and not _NUMBER.fullmatch(cell) for cell in row) >= 3
 
 
 def _find_headers(rows: list[list[str]]) -> tuple[list[str], int]:
