@@ -192,6 +192,18 @@ def test_refusals_name_the_cause(cause):
         read(REFUSED[cause])
 
 
+@pytest.mark.filterwarnings("error")
+def test_a_value_that_overflows_is_refused():
+    with pytest.raises(HarZooError, match="beyond any sensor"):
+        read("".join([*LINES[:50], "0.49,1e30,0,0,0,0,0\n", *LINES[51:]]))
+
+
+def test_a_damaged_parquet_page_is_refused():
+    whole = CLEAN.to_parquet()
+    with pytest.raises(HarZooError, match="damaged"):
+        read(whole[:4] + b"\xff" * 40 + whole[44:], "r.parquet")
+
+
 def test_size_limits_and_broken_archives(monkeypatch):
     archive = shutil.make_archive("walk", "zip", phones.sensor_logger("walk", CLEAN))
     with pytest.raises(HarZooError, match="damaged"):

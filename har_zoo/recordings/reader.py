@@ -26,7 +26,7 @@ from har_zoo.signal import Segment, Stream
 
 MIN_RATE = 10
 _BROKEN_FILE = (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, csv.Error, UnicodeError,
-                pd.errors.ParserError, pd.errors.EmptyDataError, pa.ArrowException)  # fmt: skip
+                pd.errors.ParserError, pd.errors.EmptyDataError, pa.ArrowException, OSError)  # fmt: skip
 
 
 class Acceleration(NamedTuple):
@@ -56,9 +56,10 @@ def read_recording(source: PathLike | pd.DataFrame, *, verbose: bool = True, **o
 @contextmanager
 def naming_errors(name: str) -> Iterator[None]:
     try:
-        with warnings.catch_warnings(action="ignore", category=pd.errors.DtypeWarning):
+        # A value large enough to overflow is dropped or refused, with its place, once the unit is known.
+        with warnings.catch_warnings(action="ignore", category=pd.errors.DtypeWarning), np.errstate(over="ignore"):
             yield
-    except HarZooError as error:
+    except (HarZooError, PermissionError) as error:
         raise HarZooError(f"Cannot read {name}: {error}") from error
     except _BROKEN_FILE as error:
         raise HarZooError(

@@ -128,8 +128,7 @@ class Sensor:
 
     def read(self) -> Samples:
         layout = self.layout
-        with np.errstate(over="ignore"):
-            values = np.stack([layout.table.numbers(layout.column(c)).astype(np.float32) for c in self.columns], axis=1)
+        values = np.stack([layout.table.numbers(layout.column(c)).astype(np.float32) for c in self.columns], axis=1)
         units.refuse_ruined(values[np.isfinite(values).all(axis=1)][:10_000])
         stream, rows = clocks.repair(Stream(layout.times(self.rule.clock, len(values)), values))
         label = layout.find(LABEL_COLUMN)
