@@ -152,6 +152,8 @@ def report(rows: pd.DataFrame, job: Job) -> None:
         with picture(job.output / "figure4.png", 9, 3.5) as figure:
             for axes, target in zip(figure.subplots(1, 2), TNNAR_MULTIPLE):
                 plot_curves(axes, chosen[chosen.target == target], "k", "score", SELECTORS, log=False)
+                for index, line in enumerate(axes.lines):  # selectors often agree, so each lies on a wider one
+                    line.set(linewidth=9 - 2 * index, markersize=0)
                 axes.set(title=f"target {target}", xlabel="sources chosen", ylabel="accuracy of a linear SVM")
             figure.axes[0].legend()
         sections["Figure 4: the selectors"] = alone + "![Accuracy by selector](figure4.png)"

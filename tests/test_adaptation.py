@@ -3,6 +3,7 @@ from dataclasses import replace
 import keras
 import numpy as np
 import pytest
+import sklearn
 import tensorflow as tf
 from scipy.linalg import expm
 from scipy.special import softmax
@@ -93,6 +94,7 @@ def test_position_weights_break_ties(wearers):
 def test_shallow_baselines(method, domains):
     (source, _), target = domains
     assert np.mean(shallow.label_target(method, source.x, source.y, target.x) == target.y) > 0.7
+    assert not sklearn.get_config()["enable_metadata_routing"]
 
 
 def test_the_geodesic_flow_kernel_is_the_integral():

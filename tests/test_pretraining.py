@@ -16,10 +16,11 @@ from har_zoo.pretraining.run import encoder_for
 
 @pytest.mark.parametrize("encoder", ["hart", "ispl"])
 @pytest.mark.parametrize("method", ["mae", "simclr", "data2vec", "supervised"])
-def test_each_objective_learns(method, encoder, wearers):
+def test_each_objective_learns(method, encoder, wearers, monkeypatch):
+    monkeypatch.setattr(sys.modules[models.HART.__module__], "DEPTH", 3)  # tracing is most of this test
     model, data = encoder_for(method, encoder), wearers[::100]
     before = model.get_weights()[-3]
-    objective = {"mae": MAE, "simclr": SimCLR, "data2vec": Data2Vec, "supervised": lambda e: Supervised(e, 6)}[method](
+    objective = {"mae": lambda e: MAE(e, decoder_depth=1), "simclr": SimCLR, "data2vec": Data2Vec, "supervised": lambda e: Supervised(e, 6)}[method](
         model
     )
     objective.compile(jit_compile=False)
@@ -71,12 +72,13 @@ def test_objectives_serialise():
 
 def test_mirrored_strategy():
     script = """
-import numpy as np, tensorflow as tf
+import sys, numpy as np, tensorflow as tf
 cpu = tf.config.list_physical_devices("CPU")[0]
 tf.config.set_logical_device_configuration(cpu, [tf.config.LogicalDeviceConfiguration()] * 2)
 from har_zoo import datasets, models, pretraining as p
 data = datasets.load("simulated")[::50]
 ispl = lambda: models.ispl(framed=True)
+sys.modules[models.HART.__module__].DEPTH = 1  # tracing is most of this test
 strategy = tf.distribute.MirroredStrategy(["CPU:0", "CPU:1"])
 for build in (lambda: p.MAE(models.hart(), decoder_depth=1), lambda: p.Data2Vec(ispl(), tau=0.5),
               lambda: p.SimCLR(ispl()), lambda: p.Supervised(ispl(), 6)):

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 from scipy import linalg, optimize
+from sklearn import config_context
 from sklearn.decomposition import PCA, KernelPCA
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.metrics.pairwise import rbf_kernel
@@ -45,12 +46,14 @@ def kpca(source: Array, y: Array, target: Array, rng: Rng) -> Array:
 
 
 def tca(source: Array, y: Array, target: Array, rng: Rng) -> Array:
-    adapter = import_extra("skada", "recipes").TransferComponentAnalysisAdapter("rbf", DIMENSIONS, mu=1.0)
     marks = _landmarks(source, rng), _landmarks(target, rng)
-    adapter.fit(np.concatenate(marks), sample_domain=np.repeat([1, -2], [len(mark) for mark in marks]))
-    both = adapter.transform(
-        np.r_[source, target], sample_domain=np.repeat([1, -2], [len(source), len(target)]), allow_source=True
-    ).real
+    # Importing skada turns routing on for the whole process, which would break the user's own `groups=`.
+    with config_context(enable_metadata_routing=True):
+        adapter = import_extra("skada", "recipes").TransferComponentAnalysisAdapter("rbf", DIMENSIONS, mu=1.0)
+        adapter.fit(np.concatenate(marks), sample_domain=np.repeat([1, -2], [len(mark) for mark in marks]))
+        both = adapter.transform(
+            np.r_[source, target], sample_domain=np.repeat([1, -2], [len(source), len(target)]), allow_source=True
+        ).real
     return _forest(both[: len(source)], y, both[len(source) :], rng)
 
 
