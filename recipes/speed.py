@@ -19,6 +19,14 @@ from har_zoo.experiments.tables import markdown, write_sections
 BATCH = 128
 NAMES = {"hart": "HART", "ispl": "iSPL", "tnnar": "TNNAR", "anywear": "anywear"}
 METHODS = {"classifier": "classifier", "mae": "MAE", "simclr": "SimCLR", "data2vec": "data2vec"}
+# Steps in each timed call: fewer where one takes seconds, and more where the cost of calling `fit` would show.
+STEPS = {
+    ("classifier", "ispl"): 4,
+    ("simclr", "ispl"): 2,
+    ("classifier", "hart"): 24,
+    ("mae", "ispl"): 24,
+    ("data2vec", "ispl"): 24,
+}
 
 
 def fastest(call, repeats: int) -> float:
@@ -93,16 +101,7 @@ def grid(job: Job) -> list[Cell]:
     cells = []
     for method in METHODS:
         for encoder in NAMES if method == "classifier" else ("hart", "ispl"):
-            slow = encoder == "ispl" and method in ("classifier", "simclr")
-            steps = (
-                1
-                if job.budget == "smoke"
-                else (2 if method == "simclr" else 4)
-                if slow
-                else 12
-                if method == "classifier"
-                else 6
-            )
+            steps = 1 if job.budget == "smoke" else STEPS.get((method, encoder), 12 if method == "classifier" else 6)
             cells.append(Cell(comparison, {"method": method, "encoder": encoder, "steps": steps}, seconds=70))
     return cells
 
@@ -117,7 +116,7 @@ def report(rows: pd.DataFrame, job: Job) -> None:
 
     optional = "stock_step_ms", "windows_per_s", "stock_windows_per_s", "gflops", "matmul_gflops"
     rows = rows.reindex(columns=list(dict.fromkeys([*rows, *optional])))
-    rows = rows.sort_values("method", key=lambda methods: methods.map(list(METHODS).index), kind="stable")
+    rows = rows.sort_values(["method", "encoder"], key=lambda names: names.map([*METHODS, *NAMES].index))
     table = [
         {
             "Model": f"{NAMES[r.encoder]} {METHODS[r.method]}",

@@ -20,9 +20,12 @@ def test_each_objective_learns(method, encoder, wearers, monkeypatch):
     monkeypatch.setattr(sys.modules[models.HART.__module__], "DEPTH", 3)  # tracing is most of this test
     model, data = encoder_for(method, encoder), wearers[::100]
     before = model.get_weights()[-3]
-    objective = {"mae": lambda e: MAE(e, decoder_depth=1), "simclr": SimCLR, "data2vec": Data2Vec, "supervised": lambda e: Supervised(e, 6)}[method](
-        model
-    )
+    objective = {
+        "mae": lambda e: MAE(e, decoder_depth=1),
+        "simclr": SimCLR,
+        "data2vec": Data2Vec,
+        "supervised": lambda e: Supervised(e, 6),
+    }[method](model)
     objective.compile(jit_compile=False)
     losses = objective.fit(data.x, data.y if method == "supervised" else None, 16, epochs=12, verbose=0).history["loss"]
     assert min(losses[-3:]) < losses[0]

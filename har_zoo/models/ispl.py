@@ -34,6 +34,7 @@ class ISPL(Encoder):
         frames = FrameTokens(length, channels, WIDTH, 1, name="frames") if framed else None
         stack = InceptionStack(WIDTH if framed else channels, WIDTH, DEPTH, l2, pool=True, name="stack")
         self.connect(locals(), "ispl", *(layer for layer in (scaling, frames, stack) if layer is not None))
+        self.xla = framed  # it fuses the many small operations of eight frames, but slows the long ones
         self.scaling, self.frames, self.stack = scaling, frames, stack
 
     # What MAE and data2vec need of an encoder. At full length, a token is a frame's samples as they are.

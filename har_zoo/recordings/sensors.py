@@ -132,5 +132,6 @@ class Sensor:
         units.refuse_ruined(values[np.isfinite(values).all(axis=1)][:10_000])
         stream, rows = clocks.repair(Stream(layout.times(self.rule.clock, len(values)), values))
         label = layout.find(LABEL_COLUMN)
-        labels = None if label is None else layout.column(label).to_numpy()[rows]
+        # As categories, the rows of one label share one string.
+        labels = None if label is None else layout.column(label).astype("category").to_numpy()[rows]
         return Samples(stream, labels, len(values) - len(rows))
