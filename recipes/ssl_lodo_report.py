@@ -111,6 +111,17 @@ def report(rows: pd.DataFrame, job: Job) -> None:
         tuned[(tuned.protocol == protocol) & (tuned.frozen == flag)]
         for protocol, flag in (("time", True), ("time", False), ("subject", True))
     )
+    figures = {}
+    for dataset, points in rows[rows.kind == "projection"].groupby("dataset"):
+        plot_projections(points, job.output / f"figure5_{dataset}.png")
+        figures[f"figure5_{dataset}"] = f"t-SNE of the frozen embeddings of {dataset}"
+    for name, flag in (("figure6", True), ("figure7", False)):
+        if len(curves := few[few.frozen == flag]):
+            plot_few_labels(curves, job.output / f"{name}.png")
+            figures[name] = f"Few labels, {'frozen' if flag else 'unfrozen'}"
+    if len(timed):
+        plot_step_times(timed, job.output / "figure8.png")
+        figures["figure8"] = "Step times"
     write_sections(
         job.output / "tables.md",
         "Leave-one-dataset-out",
@@ -124,11 +135,6 @@ def report(rows: pd.DataFrame, job: Job) -> None:
             "Table 5: unfrozen, by target": by_dataset(unfrozen, 5),
             "Frozen, on unseen subjects": by_dataset(by_subject, None),
             "Table 6: size and cost": efficiency(timed),
+            "Figures": "\n\n".join(f"![{title}]({name}.png)" for name, title in figures.items()) or NOT_RUN,
         },
     )
-    for dataset, points in rows[rows.kind == "projection"].groupby("dataset"):
-        plot_projections(points, job.output / f"figure5_{dataset}.png")
-    for flag, curves in few.groupby("frozen"):
-        plot_few_labels(curves, job.output / f"figure{6 if flag else 7}.png")
-    if len(timed):
-        plot_step_times(timed, job.output / "figure8.png")

@@ -131,7 +131,8 @@ class Sensor:
         values = np.stack([layout.table.numbers(layout.column(c)).astype(np.float32) for c in self.columns], axis=1)
         units.refuse_ruined(values[np.isfinite(values).all(axis=1)][:10_000])
         stream, rows = clocks.repair(Stream(layout.times(self.rule.clock, len(values)), values))
-        label = layout.find(LABEL_COLUMN)
-        # As categories, the rows of one label share one string.
-        labels = None if label is None else layout.column(label).astype("category").to_numpy()[rows]
+        labels = None
+        if (label := layout.find(LABEL_COLUMN)) is not None:
+            codes, names = pd.factorize(layout.column(label), use_na_sentinel=False)
+            labels = names.to_numpy()[codes[rows]]  # rows share their label's string, or a day's would take 300 MB
         return Samples(stream, labels, len(values) - len(rows))
