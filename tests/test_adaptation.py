@@ -97,6 +97,12 @@ def test_shallow_baselines(method, domains):
     assert not sklearn.get_config()["enable_metadata_routing"]
 
 
+def test_selection_refuses_a_target_in_other_units(domains):
+    sources, target = domains
+    with pytest.raises(HarZooError, match="m/s"):
+        har_zoo.select_sources(sources, target.x / 9.81, 1)
+
+
 def test_the_geodesic_flow_kernel_is_the_integral():
     generator = np.zeros((6, 6))
     generator[2:, :2] = 0.4 * np.random.default_rng(0).normal(size=(4, 2))

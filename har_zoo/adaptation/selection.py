@@ -90,6 +90,12 @@ def select_sources(
     arrays = [target_windows(x, parts[0]) for x in (target_x, *parts)]
     if not 1 <= k <= len(parts) or min(map(len, arrays)) < 4 or arrays[0].shape[2] % 3:
         raise HarZooError(f"k must be 1 to {len(parts)}, and each domain needs 4 windows of three channels a sensor.")
+    sizes = [float(np.median(np.linalg.norm(x[:, 0, :3], axis=1))) for x in arrays]
+    if max(sizes) > 5 * min(sizes):
+        raise HarZooError(
+            f"Acceleration is typically {min(sizes):.2g} in one domain and {max(sizes):.2g} in another. "
+            "Give them all in m/s^2, with gravity."
+        )
     rng = np.random.default_rng(seed)
     samples = [channel_features(magnitudes(x[rng.permutation(len(x))[:SAMPLE]])) for x in arrays]
     target, *rest = map(StandardScaler().fit(np.concatenate(samples)).transform, samples)
