@@ -4,8 +4,10 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import phones
+import pyarrow as pa
 import pytest
 from phones import ACC, GYRO
+from pyarrow import parquet
 
 from har_zoo import HarZooError, read_recording
 from har_zoo.recordings import files, read_labelled, read_unlabelled, tables
@@ -198,10 +200,17 @@ def test_a_value_that_overflows_is_refused():
         read("".join([*LINES[:50], "0.49,1e30,0,0,0,0,0\n", *LINES[51:]]))
 
 
-def test_a_damaged_parquet_page_is_refused():
+def test_damaged_parquet_pages_and_metadata_are_refused():
     whole = CLEAN.to_parquet()
-    with pytest.raises(HarZooError, match="damaged"):
-        read(whole[:4] + b"\xff" * 40 + whole[44:], "r.parquet")
+    parquet.write_table(pa.table(CLEAN).replace_schema_metadata({"pandas": "{"}), "notes.parquet")
+    for damaged in (whole[:4] + b"\xff" * 40 + whole[44:], Path("notes.parquet").read_bytes()):
+        with pytest.raises(HarZooError, match="damaged"):
+            read(damaged, "r.parquet")
+
+
+def test_two_rows_far_apart_are_refused():
+    with pytest.raises(HarZooError, match="too slow"):
+        read(text(CLEAN[::700]), time_unit="s")
 
 
 def test_size_limits_and_broken_archives(monkeypatch):

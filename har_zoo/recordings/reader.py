@@ -1,6 +1,7 @@
 """`read_recording`: chooses the sensors, converts them to the contract, and says what it inferred."""
 
 import csv
+import json
 import sys
 import warnings
 import zipfile
@@ -26,7 +27,8 @@ from har_zoo.signal import Segment, Stream
 
 MIN_RATE = 10
 _BROKEN_FILE = (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, csv.Error, UnicodeError,
-                pd.errors.ParserError, pd.errors.EmptyDataError, pa.ArrowException, OSError)  # fmt: skip
+                pd.errors.ParserError, pd.errors.EmptyDataError, pa.ArrowException, OSError,
+                json.JSONDecodeError)  # fmt: skip
 
 
 class Acceleration(NamedTuple):
@@ -57,7 +59,7 @@ def read_recording(source: PathLike | pd.DataFrame, *, verbose: bool = True, **o
 def naming_errors(name: str) -> Iterator[None]:
     try:
         # A value large enough to overflow is dropped or refused, with its place, once the unit is known.
-        with warnings.catch_warnings(action="ignore", category=pd.errors.DtypeWarning), np.errstate(over="ignore"):
+        with warnings.catch_warnings(action="ignore", category=pd.errors.DtypeWarning), np.errstate(all="ignore"):
             yield
     except (HarZooError, PermissionError) as error:
         raise HarZooError(f"Cannot read {name}: {error}") from error
@@ -164,7 +166,7 @@ def _acceleration(layouts: list[Layout], options: Options) -> Acceleration:
 def _checked(sensor: Sensor, samples: Samples, gravity: str, options: Options) -> Acceleration:
     times, values = samples.stream
     rate = signal.measure_rate(np.unique(times), options.max_gap)
-    if len(times) > 2 and 0 < rate < 0.99 * MIN_RATE:
+    if 0 < rate < 0.99 * MIN_RATE:
         raise HarZooError(f"at {rate:.1f} Hz it is too slow. Record at {MIN_RATE} Hz or more, ideally {RATE:.0f}.")
     if rate > clocks.MAX_RATE:
         raise HarZooError(f"its time column implies {rate:.0f} Hz. Give --time-unit, or --rate.")
