@@ -207,9 +207,9 @@ def grid(job: Job) -> list[Cell]:
                 epochs = budget.full_ispl_epochs or epochs
             tuning = start | {"protocol": protocol, "frozen": frozen, "epochs": epochs, "seed": seed}
             seconds = 15 * slowness + epochs * (0.3 if frozen else 5 * slowness)
-            cells.append(
-                Cell(fine_tuning, tuning, ["2", "4"] if frozen else ["3", "5"], seconds=seconds, stage=1, **shared)
-            )
+            tables = ["2", "4"] if frozen else ["3", "5"]
+            stage = 1 if frozen or not seed else 2 + seed  # every table is filled before the costly repeats
+            cells.append(Cell(fine_tuning, tuning, tables, seconds=seconds, stage=stage, **shared))
             plotted = dataset != "uci" or job.budget != "cpu"  # the paper plots MotionSense
             if protocol == "time" and plotted and seed < budget.few_label_seeds:
                 few = tuning | {"epochs": budget.few_label_epochs, "counts": list(budget.labels[not frozen])}
@@ -218,7 +218,7 @@ def grid(job: Job) -> list[Cell]:
                 cells.append(Cell(few_labels, few, [figure], seconds=seconds, stage=2, **shared))
     for method, encoder in product(METHODS[1:], ENCODERS):
         settings = {"method": method, "encoder": encoder, "steps": 1 if job.budget == "smoke" else 12}
-        cells.append(Cell(efficiency, settings, ["6", "figure8"], seconds=45, stage=3))
+        cells.append(Cell(efficiency, settings, ["6", "figure8"], seconds=45, stage=2))
     return cells
 
 
