@@ -62,13 +62,12 @@ def measure(method: str, encoder: str, stock: bool, steps: int) -> dict:
     if method == "classifier":
         row["windows_per_s"] = len(x) / fastest(lambda: model.predict(x, BATCH, verbose=0), 4 if steps > 4 else 2)
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (1e9 if sys.platform == "darwin" else 1e6)
-    if not stock and encoder in ("hart", "ispl"):
+    if not stock and encoder in ("hart", "ispl") and method != "data2vec":
         batch = x[:BATCH]
         forward = model if method == "classifier" else lambda x: model.measure((x, None), False)
-        # The backward pass makes two products for each one of the forward pass.
+        # The backward pass makes two products for each one of the forward pass. data2vec's teacher has none.
         flops = 3 * product_flops(lambda: forward(keras.ops.convert_to_tensor(batch)))
-        if method != "data2vec":  # whose teacher has no backward pass
-            row |= {"gflops": flops / row["step_ms"] / 1e6, "matmul_gflops": matmul_gflops()}
+        row |= {"gflops": flops / row["step_ms"] / 1e6, "matmul_gflops": matmul_gflops()}
     return row | {"first_step_s": first, "peak_gb": peak}
 
 

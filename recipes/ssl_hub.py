@@ -8,7 +8,7 @@ from corpus import REAL, training_windows
 
 import har_zoo
 from har_zoo.experiments import Cell, Job, run_recipe
-from har_zoo.experiments.tables import markdown, write_sections
+from har_zoo.experiments.tables import NOT_RUN, markdown, write_sections
 
 NAMES = {"supervised": "Supervised", "simclr": "SimCLR", "mae": "MAE", "data2vec": "data2vec"}
 ENCODERS = {"hart": "HART", "ispl": "iSPL"}
@@ -97,7 +97,7 @@ def report(rows: pd.DataFrame, job: Job) -> None:
     for row in rows[rows.kind == "hub_encoder"].sort_values(["encoder", "method"]).itertuples():
         name = f"{row.method}_{row.encoder}_lodo_hhar"
         training = f"{row.steps:,.0f} steps of {row.batch_size:.0f}, {row.minutes:.0f} min"
-        scores = {"Untrained twin": row.untrained, "Frozen": row.frozen, "Unfrozen": tuned.get(name, "")}
+        scores = {"Untrained twin": row.untrained, "Frozen": row.frozen, "Unfrozen": tuned.get(name, NOT_RUN)}
         table.append({"Model": f"`{name}`", "Pre-training": training, **scores})
     write_sections(job.output / "tables.md", "The hub's HART and iSPL encoders", {"Fine-tuned on UCI": markdown(table)})
 

@@ -19,7 +19,8 @@ METHODS = {
     "untrained": "Untrained",
 }
 ENCODERS = {"ispl": "iSPL", "hart": "HART"}
-COLUMNS = ["dataset", "method", "encoder", "protocol", "frozen", "seed", "macro_f1", "labels", "parameters", "flops"]
+COLUMNS = ["dataset", "method", "encoder", "protocol", "frozen", "epochs", "macro_f1", "labels", "parameters", "flops"]
+LONG_EPOCHS = 100  # the paper's, which a smaller budget can afford for a few cells
 
 
 def printed(table: int, encoder: str, method: str, dataset: str = "average", metric: str = "macro_f1") -> float | None:
@@ -40,6 +41,16 @@ def by_dataset(rows: pd.DataFrame, table: int | None) -> str:
         }
         lines.append({"Encoder": ENCODERS[encoder], "Target": dataset, **cells})
     return markdown(lines) if lines else NOT_RUN
+
+
+def long_runs(rows: pd.DataFrame) -> str:
+    return markdown(
+        [
+            {"Encoder": ENCODERS[encoder], "Target": dataset}
+            | {METHODS[method]: beside(mean_and_spread(runs.macro_f1), printed(5, encoder, method, dataset))}
+            for (encoder, dataset, method), runs in rows.groupby(["encoder", "dataset", "method"])
+        ]
+    )
 
 
 def averaged(rows: pd.DataFrame, table: int) -> str:
@@ -111,6 +122,8 @@ def report(rows: pd.DataFrame, job: Job) -> None:
         tuned[(tuned.protocol == protocol) & (tuned.frozen == flag)]
         for protocol, flag in (("time", True), ("time", False), ("subject", True))
     )
+    is_long = (unfrozen.epochs == LONG_EPOCHS) & (job.budget != "paper")
+    long, unfrozen = unfrozen[is_long], unfrozen[~is_long]
     figures = {}
     for dataset, points in rows[rows.kind == "projection"].groupby("dataset"):
         plot_projections(points, job.output / f"figure5_{dataset}.png")
@@ -133,6 +146,7 @@ def report(rows: pd.DataFrame, job: Job) -> None:
             "Table 3: unfrozen": averaged(unfrozen, 3),
             "Table 4: frozen, by target": by_dataset(frozen, 4),
             "Table 5: unfrozen, by target": by_dataset(unfrozen, 5),
+            **({f"Unfrozen for the paper's {LONG_EPOCHS} epochs": long_runs(long)} if len(long) else {}),
             "Frozen, on unseen subjects": by_dataset(by_subject, None),
             "Table 6: size and cost": efficiency(timed),
             "Figures": "\n\n".join(f"![{title}]({name}.png)" for name, title in figures.items()) or NOT_RUN,

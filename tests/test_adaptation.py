@@ -139,17 +139,28 @@ def test_a_mirrored_mounting_is_found(wearers):
     assert np.mean((factors.argmax(axis=1) == 0) == (source.y[::3] == 0)) > 0.95
 
 
-def test_adapt_is_safe_for_any_mix_of_classes(domains):
+@pytest.fixture(scope="module")
+def source_model(domains):
+    sources = [replace(part, classes=[*part.classes, "unused"]) for part in domains[0]]
+    return SourceModel(Domains(sources, domains[1].x), steps=60)
+
+
+def test_adapt_is_safe_for_any_mix_of_classes(domains, source_model):
     sources, target = domains
-    sources = [replace(part, classes=[*part.classes, "unused"]) for part in sources]
-    model = SourceModel(Domains(sources, target.x), steps=60)
     skewed = target[(target.y == 0) | (np.arange(len(target)) % 12 == 0)]
     for case in (target, target[target.y != 2], skewed, target[::10]):
-        adapted = model.adapted(Domains(sources, case.x))
+        adapted = source_model.adapted(Domains(sources, case.x))
         assert adapted.classes[-1] == "unused"
         if case is not skewed:  # where the classes lie this far apart, either answer is safe
             assert adapted.card.training["adapted"] == (len(case) >= 60)
-        assert score(adapted, case).accuracy >= max(85, score(model.unadapted(), case).accuracy - 2)
+        assert score(adapted, case).accuracy >= max(85, score(source_model.unadapted(), case).accuracy - 2)
+
+
+def test_a_target_judged_too_uneven_gets_the_source_model(domains, source_model, monkeypatch):
+    monkeypatch.setattr(pseudo_labels, "MAX_IMBALANCE", 0)
+    adapted = source_model.adapted(Domains(domains[0], domains[1].x))
+    assert adapted.card.training["adapted"] is False
+    np.testing.assert_equal(adapted.head.get_weights(), source_model.unadapted().head.get_weights())
 
 
 def test_adapt_refuses_what_it_cannot_use(domains):

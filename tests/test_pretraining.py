@@ -6,6 +6,7 @@ from pathlib import Path
 import keras
 import numpy as np
 import pytest
+from scipy.stats import zscore
 
 import har_zoo
 from har_zoo import HarZooError, models, training
@@ -57,6 +58,16 @@ def test_the_teacher_follows_inside_the_step_and_a_collapse_is_reported(wearers)
         model.fit(np.repeat(wearers.x[:1], 8, axis=0), verbose=0)
     for old, student, teacher in zip(before, model.encoder.get_weights(), model.teacher.get_weights()):
         np.testing.assert_allclose(teacher, 0.9 * old + 0.1 * student, atol=1e-5)
+
+
+@pytest.mark.parametrize(("norm", "axis"), [("layer", 2), ("instance", 1)])
+def test_data2vecs_targets(norm, axis, wearers):
+    model, x = Data2Vec(models.hart(), top=2, target_norm=norm), wearers.x[:300:100]
+    levels = model.encoder.encode_tokens(model.encoder.tokenise(x), False)[-2:]
+    expected = zscore(np.mean([zscore(np.asarray(level), axis) for level in levels], axis=0), 2)
+    np.testing.assert_allclose(model.targets(x), expected, atol=0.02)
+    with pytest.raises(HarZooError, match="target_norm"):
+        Data2Vec(model.encoder, target_norm="batch")
 
 
 def test_own_encoders(tiny_encoder, wearers):

@@ -12,6 +12,7 @@ import publishers
 import pytest
 import ssl_hub
 import ssl_lodo
+import ssl_lodo_cells
 import tnnar
 import vacda
 
@@ -39,9 +40,16 @@ def test_the_papers_protocol_on_all_six_datasets(tmp_path, monkeypatch):
     monkeypatch.setitem(
         ssl_lodo.BUDGETS,
         "paper",
-        replace(ssl_lodo.BUDGETS["paper"], seeds=1, epochs=(1, 1), labels=((1, 2), (1, 2)), few_label_epochs=1),
+        replace(
+            ssl_lodo.BUDGETS["paper"],
+            seeds=1,
+            epochs=(1, 1),
+            labels=((1, 2), (1, 2)),
+            few_label_epochs=1,
+            few_label_seeds=(1, 1),
+        ),
     )
-    monkeypatch.setattr(ssl_lodo, "PAPER_EPOCHS", 1)
+    monkeypatch.setattr(ssl_lodo_cells, "PAPER_EPOCHS", 1)
 
     def keep(cell):
         s, kind = cell.settings, cell.function.__name__
@@ -77,6 +85,17 @@ def test_with_datasets_missing_the_recipe_says_which(capsys, tmp_path):
         for c in ssl_lodo.grid(Job("paper", *[tmp_path] * 3))
         if c.settings.get("dataset") == "uci"
     } == {"['mobiact']"}
+
+
+def test_stored_embeddings_stand_in_for_the_frozen_encoder(tmp_path):
+    job, cells = Job("cpu", *[tmp_path] * 3), ssl_lodo_cells
+    start = {"method": "untrained", "encoder": "hart", "sources": [], "steps": None}
+    (stand_in, embedded), (encoder, parts) = (
+        cells._encoder_and_parts("simulated", "subject", frozen, job, **start) for frozen in (True, False)
+    )
+    for ours, raw in zip(embedded, parts, strict=True):
+        np.testing.assert_allclose(stand_in(ours.x[-9:]), encoder(raw.x[-9:]), atol=1e-4)
+        assert (ours.y == raw.y).all()
 
 
 def test_a_smoke_run_makes_a_trial_model():

@@ -159,6 +159,11 @@ def test_a_missing_or_dying_gyroscope_costs_no_time():
         assert recording.seconds == 8 and not recording.has_gyroscope and not recording.x[..., 3:].any()
 
 
+def test_a_gyroscope_that_lacks_an_axis_is_left_out_and_named():
+    recording = read(text(CLEAN.drop(columns="gyro_y")))
+    assert not recording.has_gyroscope and "gyroscope left out (it has no y column)" in recording.summary
+
+
 def test_options_override_each_part():
     odd = text(scaled(-1000 / G, DEGREES).assign(time=np.arange(800)).set_axis(list("abcdefg"), axis=1))
     options = {"columns": "t,ax,ay,az,gx,gy,gz", "acc_unit": "mg", "gyro_unit": "deg/s", "signs": "ios"}

@@ -25,9 +25,9 @@ class Scaling(Part):
         return (x - self.mean) / self.std
 
 
-def standardise(x: Tensor, epsilon: float = 1e-6) -> Tensor:
-    centred = x - ops.mean(x, axis=-1, keepdims=True)
-    return centred * ops.rsqrt(ops.mean(centred * centred, axis=-1, keepdims=True) + epsilon)
+def standardise(x: Tensor, epsilon: float = 1e-6, axis: int = -1) -> Tensor:
+    centred = x - ops.mean(x, axis=axis, keepdims=True)
+    return centred * ops.rsqrt(ops.mean(centred * centred, axis=axis, keepdims=True) + epsilon)
 
 
 class LayerNorm(Part):

@@ -8,6 +8,7 @@ import tensorflow as tf
 from keras import ops
 
 from har_zoo import losses
+from har_zoo.errors import unknown_name
 from har_zoo.layers.base import Tensor, dense
 from har_zoo.layers.convolution import pointwise
 from har_zoo.layers.normalization import standardise
@@ -17,6 +18,7 @@ from har_zoo.models.objective import Objective
 from har_zoo.pretraining.masking import draw_mask, hidden_count
 
 COLLAPSED_BELOW = 0.1  # a spread of 1 is the most that layer-normed targets can have
+TARGET_AXES = {"layer": 2, "instance": 1}
 
 
 class CollapseWarning(UserWarning):
@@ -34,6 +36,8 @@ def warn_of_collapse(spread: float) -> bool:
 class Data2Vec(Objective):
     """Defaults for HART: `mask_ratio` 0.5, `tau` 0.9999, `top` 3 blocks. For iSPL: 0.75, 0.998 and 2.
 
+    `target_norm` standardises each block's output over its features ("layer", as in the paper) or over the frames
+    ("instance"), which takes the device's angle out of the targets and leaves the movement.
     The log's `target_spread` is how much the targets differ between windows; near zero is a collapse.
     """
 
@@ -46,10 +50,14 @@ class Data2Vec(Objective):
         tau: float | None = None,
         top: int | None = None,
         beta: float = 0.5,
+        target_norm: str = "layer",
         **kwargs: Any,
     ) -> None:
         super().__init__(encoder, **kwargs)
         self.remember(locals())
+        if target_norm not in TARGET_AXES:
+            raise unknown_name("target_norm", target_norm, TARGET_AXES)
+        self.target_axis = TARGET_AXES[target_norm]
         defaults = (0.75, 0.998, 2) if isinstance(encoder, ISPL) else (0.5, 0.9999, 3)
         self.hidden = hidden_count(encoder, defaults[0] if mask_ratio is None else mask_ratio)
         self.tau, self.top, self.beta = defaults[1] if tau is None else tau, top or defaults[2], beta
@@ -61,7 +69,7 @@ class Data2Vec(Objective):
 
     def targets(self, x: Tensor) -> Tensor:
         levels = self.teacher.encode_tokens(self.teacher.tokenise(x), training=False)[-self.top :]
-        return ops.stop_gradient(standardise(sum(standardise(level) for level in levels)))
+        return ops.stop_gradient(standardise(sum(standardise(level, axis=self.target_axis) for level in levels)))
 
     def measure(self, data: Any, training: bool) -> dict[str, Tensor]:
         x = keras.utils.unpack_x_y_sample_weight(data)[0]

@@ -22,6 +22,7 @@ from har_zoo.training import Plan, draw_evenly, train
 
 METHODS: dict[str, type[Objective]] = {"supervised": Supervised, "simclr": SimCLR, "mae": MAE, "data2vec": Data2Vec}
 ENCODERS = ("hart", "ispl")
+FRAMED_METHODS = ("mae", "data2vec")
 
 
 def encoder_for(method: str, name: str, seed: int = 0) -> keras.Model:
@@ -29,11 +30,11 @@ def encoder_for(method: str, name: str, seed: int = 0) -> keras.Model:
     if name not in ENCODERS:
         raise unknown_name("encoder", name, ENCODERS)
     keras.utils.set_random_seed(seed)
-    masks = method in ("mae", "data2vec")
+    masks = method in FRAMED_METHODS
     if name == "hart":
         return HART(dropout=0.1 if masks else 0.3)
-    # iSPL's weight penalty is sized for cross-entropy, and would swamp the self-supervised losses.
-    return ISPL() if method == "supervised" else ISPL(framed=masks, l2=0)
+    # MAE needs iSPL's weight penalty: it clears the taps that reach past the three frames seen in training.
+    return ISPL(framed=masks)
 
 
 def pretrain(

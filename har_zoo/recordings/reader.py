@@ -201,7 +201,8 @@ def _signs(found: Acceleration, options: Options, metadata: dict[str, str]) -> t
 def _rotation(layouts: list[Layout], acc: Stream, options: Options) -> tuple[Stream | None, str]:
     """The gyroscope in rad/s, unless using it would cost much of the recording."""
     if not (sensors := _sensors(layouts, "gyro")):
-        return None, "no gyroscope"
+        axis = next((layout.missing_gyro_axis for layout in layouts if layout.missing_gyro_axis), None)
+        return None, f"gyroscope left out (it has no {axis} column)" if axis else "no gyroscope"
     gyro = sensors[0].read().stream
     if signal.measure_rate(np.unique(gyro.times), options.max_gap) < 0.99 * MIN_RATE:
         return None, "gyroscope left out (empty or too slow)"

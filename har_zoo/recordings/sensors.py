@@ -53,6 +53,7 @@ class Layout:
             if (re.search(mark, columns) or re.search(mark, reduce_name(table.preamble)))
             and (app != "phyphox" or self.units[0] == "s" and self.units[1])
         )
+        self.missing_gyro_axis: str | None = None
         self.sensors = self._find_sensors()
         self._frame: pd.DataFrame | None = None
 
@@ -66,6 +67,8 @@ class Layout:
                 continue
             axes = [self.find(rule.column.replace("@", axis)) for axis in "xyz"]
             columns = [column for column in axes if column is not None and column not in taken]
+            if rule.quantity == "gyro" and axes.count(None) == 1:
+                self.missing_gyro_axis = "xyz"[axes.index(None)]
             if len(columns) < 3:
                 continue
             unit = self.units[columns[0]]
@@ -132,7 +135,7 @@ class Sensor:
         units.refuse_ruined(values[np.isfinite(values).all(axis=1)][:10_000])
         stream, rows = clocks.repair(Stream(layout.times(self.rule.clock, len(values)), values))
         labels = None
-        if (label := layout.find(LABEL_COLUMN)) is not None:
+        if self.rule.quantity in ("acc", "linear") and (label := layout.find(LABEL_COLUMN)) is not None:
             codes, names = pd.factorize(layout.column(label), use_na_sentinel=False)
             labels = names.to_numpy()[codes[rows]]  # rows share their label's string, or a day's would take 300 MB
         return Samples(stream, labels, len(values) - len(rows))
