@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 from har_zoo import registration
 from har_zoo.errors import HarZooError
 
-__version__ = "0.1.0"
+__version__ = "0.1.1"
 
 # Each name is imported on first use, so that `import har_zoo` does not load TensorFlow.
 _HOMES = {

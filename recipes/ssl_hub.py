@@ -15,16 +15,24 @@ ENCODERS = {"hart": "HART", "ispl": "iSPL"}
 # Steps and batch size. A full-length iSPL costs five times a HART for each window.
 CPU_PLANS = {
     ("mae", "hart"): (40_000, 128),
-    ("mae", "ispl"): (5000, 128),
-    ("data2vec", "hart"): (4000, 128),
-    ("data2vec", "ispl"): (6000, 128),
+    ("mae", "ispl"): (6000, 128),
+    ("data2vec", "hart"): (5000, 64),
+    ("data2vec", "ispl"): (4000, 128),
     ("supervised", "hart"): (5000, 128),
     ("supervised", "ispl"): (4000, 32),
     ("simclr", "hart"): (2500, 128),
     ("simclr", "ispl"): (2000, 32),
 }
-# A decoder a third of the paper's depth gives the encoder 2.5 times the steps in the same time.
-OPTIONS = {("mae", "hart"): {"decoder_depth": 2, "decoder_width": 192}}
+# Where the paper's settings make a poor encoder in a short run. Chosen on UCI's training subjects.
+OPTIONS: dict[tuple[str, str], dict] = {
+    # A decoder a third of the paper's depth gives the encoder 2.5 times the steps in the same time.
+    ("mae", "hart"): {"decoder_depth": 2, "decoder_width": 192},
+    # Layer-normed targets of the top blocks come to describe little but the device's angle.
+    ("data2vec", "hart"): {"target_norm": "instance"},
+    ("data2vec", "ispl"): {"target_norm": "instance", "top": 5, "mask_ratio": 0.5},
+    # An encoder that ignores every rotation cannot tell postures apart.
+    ("simclr", "ispl"): {"augmentations": ["small_rotation", "pace", "amplitude", "noise"]},
+}
 
 
 def hub_encoder(method: str, encoder: str, sources: list, steps: int, batch_size: int, options: dict, job: Job) -> dict:

@@ -27,7 +27,7 @@ class Budget:
     seeds: int = 5
     epochs: tuple[int, int] = 100, 100
     full_ispl_epochs: int | None = None  # unfrozen, where the full-length iSPL is too slow for `epochs`
-    long_runs: tuple[tuple[str, str, str], ...] = ()  # target, method and encoder: also unfrozen for LONG_EPOCHS
+    long_runs: tuple[tuple[str, int], ...] = ()  # targets and seeds for which MAE-HART also gets LONG_EPOCHS
     few_label_targets: tuple[str, ...] = PAPER_DATASETS
     few_label_seeds: tuple[int, int] = 5, 5
     few_label_epochs: int = 50
@@ -50,9 +50,9 @@ BUDGETS = {
         targets=("uci", "motionsense"),
         steps=2000,
         seeds=3,
-        epochs=(30, 6),
-        full_ispl_epochs=2,
-        long_runs=(("uci", "mae", "hart"),),
+        epochs=(30, 5),
+        full_ispl_epochs=1,
+        long_runs=(("uci", 0), ("uci", 1), ("motionsense", 0)),
         few_label_targets=("motionsense",),  # the one of our two that the paper plots
         few_label_seeds=(3, 1),
         labels=(LABELS, (1, 10, 50)),
@@ -68,7 +68,7 @@ def tuning_cells(budget: Budget, start: dict, shared: dict) -> Iterator[Cell]:
 
     def cell(protocol: str, frozen: bool, epochs: int, seed: int, stage: int) -> Cell:
         settings = start | {"protocol": protocol, "frozen": frozen, "epochs": epochs, "seed": seed}
-        seconds = 5 + 0.3 * epochs if frozen else 35 + 7 * slowness * epochs
+        seconds = 5 + 0.4 * epochs if frozen else 45 + 6 * slowness * epochs
         return Cell(fine_tuning, settings, ["2", "4"] if frozen else ["3", "5"], seconds=seconds, stage=stage, **shared)
 
     def curves(frozen: bool, stage: int) -> Iterator[Cell]:
@@ -85,7 +85,7 @@ def tuning_cells(budget: Budget, start: dict, shared: dict) -> Iterator[Cell]:
     yield from curves(frozen=False, stage=2)
     for seed in range(budget.seeds):  # every table is filled before the costly repeats
         yield cell("time", False, full_ispl and budget.full_ispl_epochs or budget.epochs[1], seed, stage=2 + seed)
-        if (start["dataset"], start["method"], start["encoder"]) in budget.long_runs:
+        if (start["method"], start["encoder"]) == ("mae", "hart") and (start["dataset"], seed) in budget.long_runs:
             yield cell("time", False, LONG_EPOCHS, seed, stage=2 + seed)
 
 

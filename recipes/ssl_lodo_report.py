@@ -19,6 +19,7 @@ METHODS = {
     "untrained": "Untrained",
 }
 ENCODERS = {"ispl": "iSPL", "hart": "HART"}
+STAGES = {"pretraining": "pre-training, 128 windows", "unfrozen": "unfrozen, 64", "frozen": "frozen, 64"}
 COLUMNS = ["dataset", "method", "encoder", "protocol", "frozen", "epochs", "macro_f1", "labels", "parameters", "flops"]
 LONG_EPOCHS = 100  # the paper's, which a smaller budget can afford for a few cells
 
@@ -46,7 +47,7 @@ def by_dataset(rows: pd.DataFrame, table: int | None) -> str:
 def long_runs(rows: pd.DataFrame) -> str:
     return markdown(
         [
-            {"Encoder": ENCODERS[encoder], "Target": dataset}
+            {"Encoder": ENCODERS[encoder], "Target": dataset, "Seeds": len(runs)}
             | {METHODS[method]: beside(mean_and_spread(runs.macro_f1), printed(5, encoder, method, dataset))}
             for (encoder, dataset, method), runs in rows.groupby(["encoder", "dataset", "method"])
         ]
@@ -106,10 +107,13 @@ def plot_step_times(rows: pd.DataFrame, path: Path) -> None:
     names = [f"{METHODS[row.method]}, {ENCODERS[row.encoder]}" for row in rows.itertuples()]
     with picture(path, 9, 4.5) as figure:
         axes = figure.subplots()
-        for shift, stage in zip((-0.28, 0, 0.28), ("pretraining", "unfrozen", "frozen")):
+        for shift, (stage, label) in zip((-0.28, 0, 0.28), STAGES.items()):
             axes.bar_label(
-                axes.barh(np.arange(len(rows)) + shift, rows[f"{stage}_ms"], 0.28, label=stage), fmt="%.0f", size=7
+                axes.barh(np.arange(len(rows)) + shift, rows[f"{stage}_ms"], 0.28, label=label), fmt="%.0f", size=7
             )
+        # The paper's text gives four of its times.
+        theirs = [printed(8, row.encoder, row.method, metric="pretraining_ms") or np.nan for row in rows.itertuples()]
+        axes.plot(theirs, np.arange(len(rows)) - 0.28, "kD", markersize=4, label="the paper's pre-training, on a V100")
         axes.set(yticks=range(len(rows)), yticklabels=names, xlabel="milliseconds a step")
         axes.invert_yaxis()
         axes.legend()
@@ -118,6 +122,7 @@ def plot_step_times(rows: pd.DataFrame, path: Path) -> None:
 def report(rows: pd.DataFrame, job: Job) -> None:
     rows = rows.reindex(columns=list(dict.fromkeys([*rows, *COLUMNS])))
     tuned, few, timed = (rows[rows.kind == kind] for kind in ("fine_tuning", "few_labels", "efficiency"))
+    timed = timed.sort_values(["encoder", "method"], key=lambda names: names.map([*ENCODERS, *METHODS].index))
     frozen, unfrozen, by_subject = (
         tuned[(tuned.protocol == protocol) & (tuned.frozen == flag)]
         for protocol, flag in (("time", True), ("time", False), ("subject", True))
@@ -127,21 +132,21 @@ def report(rows: pd.DataFrame, job: Job) -> None:
     figures = {}
     for dataset, points in rows[rows.kind == "projection"].groupby("dataset"):
         plot_projections(points, job.output / f"figure5_{dataset}.png")
-        figures[f"figure5_{dataset}"] = f"t-SNE of the frozen embeddings of {dataset}"
+        figures[f"figure5_{dataset}"] = f"Figure 5, t-SNE of the frozen embeddings of {dataset}"
     for name, flag in (("figure6", True), ("figure7", False)):
         if len(curves := few[few.frozen == flag]):
             plot_few_labels(curves, job.output / f"{name}.png")
-            figures[name] = f"Few labels, {'frozen' if flag else 'unfrozen'}"
+            figures[name] = f"Figure {name[-1]}, few labels, {'frozen' if flag else 'unfrozen'}"
     if len(timed):
         plot_step_times(timed, job.output / "figure8.png")
-        figures["figure8"] = "Step times"
+        figures["figure8"] = "Figure 8, step times"
     write_sections(
         job.output / "tables.md",
         "Leave-one-dataset-out",
         {
             "": f"Macro-F1 at the {job.budget} budget, with the paper's figure in brackets. "
             "The spread is over seeds, or in Tables 2 and 3 over targets; "
-            'the paper\'s averages are over its six. "Not run" cells have no result yet.',
+            "the paper's averages are over its six.",
             "Table 2: frozen": averaged(frozen, 2),
             "Table 3: unfrozen": averaged(unfrozen, 3),
             "Table 4: frozen, by target": by_dataset(frozen, 4),
@@ -149,6 +154,6 @@ def report(rows: pd.DataFrame, job: Job) -> None:
             **({f"Unfrozen for the paper's {LONG_EPOCHS} epochs": long_runs(long)} if len(long) else {}),
             "Frozen, on unseen subjects": by_dataset(by_subject, None),
             "Table 6: size and cost": efficiency(timed),
-            "Figures": "\n\n".join(f"![{title}]({name}.png)" for name, title in figures.items()) or NOT_RUN,
+            "Figures": "\n\n".join(f"{title}:\n\n![{title}]({name}.png)" for name, title in figures.items()) or NOT_RUN,
         },
     )
