@@ -15,13 +15,13 @@ ENCODERS = {"hart": "HART", "ispl": "iSPL"}
 # Steps and batch size. A full-length iSPL costs five times a HART for each window.
 CPU_PLANS = {
     ("mae", "hart"): (40_000, 128),
-    ("mae", "ispl"): (6000, 128),
-    ("data2vec", "hart"): (5000, 64),
-    ("data2vec", "ispl"): (4000, 128),
+    ("mae", "ispl"): (4500, 128),
+    ("data2vec", "hart"): (4000, 64),
+    ("data2vec", "ispl"): (3000, 128),
     ("supervised", "hart"): (5000, 128),
     ("supervised", "ispl"): (4000, 32),
     ("simclr", "hart"): (2500, 128),
-    ("simclr", "ispl"): (2000, 32),
+    ("simclr", "ispl"): (1200, 32),
 }
 # Where the paper's settings make a poor encoder in a short run. Chosen on UCI's training subjects.
 OPTIONS: dict[tuple[str, str], dict] = {
