@@ -23,7 +23,7 @@ CPU_PLANS = {
     ("simclr", "hart"): (2500, 128),
     ("simclr", "ispl"): (1200, 32),
 }
-# Where the paper's settings make a poor encoder in a short run. Chosen on UCI's training subjects.
+# Where the paper's settings make a poor encoder in a short run. No test subject had a part in the choice.
 OPTIONS: dict[tuple[str, str], dict] = {
     # A decoder a third of the paper's depth gives the encoder 2.5 times the steps in the same time.
     ("mae", "hart"): {"decoder_depth": 2, "decoder_width": 192},
