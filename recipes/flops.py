@@ -4,6 +4,10 @@ import timeit
 from collections.abc import Callable
 
 
+def fastest(call: Callable[[], object], repeats: int) -> float:
+    return min(timeit.repeat(call, "gc.enable()", number=1, repeat=repeats))
+
+
 def product_flops(forward: Callable[[], object]) -> int:
     import tensorflow as tf
 
@@ -20,4 +24,4 @@ def matmul_gflops(size: int = 2048) -> float:
     import tensorflow as tf
 
     matrix = tf.random.normal((size, size))
-    return 2 * size**3 / 1e9 / min(timeit.repeat(lambda: (matrix @ matrix).numpy(), number=1, repeat=5))
+    return 2 * size**3 / 1e9 / fastest(lambda: (matrix @ matrix).numpy(), 5)

@@ -11,7 +11,7 @@ from contextlib import nullcontext, suppress
 
 import numpy as np
 import pandas as pd
-from flops import matmul_gflops, product_flops
+from flops import fastest, matmul_gflops, product_flops
 
 from har_zoo.experiments import Cell, Job, run_recipe
 from har_zoo.experiments.tables import markdown, write_sections
@@ -27,15 +27,6 @@ STEPS = {
     ("mae", "ispl"): 24,
     ("data2vec", "ispl"): 24,
 }
-
-
-def fastest(call, repeats: int) -> float:
-    times = []
-    for _ in range(repeats):
-        started = time.perf_counter()
-        call()
-        times.append(time.perf_counter() - started)
-    return min(times)
 
 
 def measure(method: str, encoder: str, stock: bool, steps: int) -> dict:

@@ -1,6 +1,5 @@
 """The cells of ssl_lodo.py: pre-training without a target, and what is measured with each encoder."""
 
-import time
 from dataclasses import replace
 from functools import lru_cache
 from typing import Any
@@ -9,7 +8,7 @@ import keras
 import numpy as np
 import tensorflow as tf
 from filelock import FileLock
-from flops import product_flops
+from flops import fastest, product_flops
 from sklearn.manifold import TSNE
 
 import har_zoo
@@ -166,9 +165,7 @@ def efficiency(method: str, encoder: str, steps: int) -> dict:
         model.compile("adam", loss)
         x, y = np.tile(data.x[:batch], (steps, 1, 1)), np.tile(data.y[:batch], steps)
         model.fit(x[:batch], y[:batch], batch, verbose=0)
-        started = time.perf_counter()
-        model.fit(x, y, batch, verbose=0)
-        return round(1000 * (time.perf_counter() - started) / steps, 1)
+        return round(1000 * fastest(lambda: model.fit(x, y, batch, verbose=0), 3) / steps, 1)
 
     flops = product_flops(lambda: objective.measure((tf.constant(data.x), data.y), False)) // len(data)
     tuned = {
