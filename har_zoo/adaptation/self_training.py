@@ -12,7 +12,8 @@ from har_zoo.adaptation.domains import Domains, Sources
 from har_zoo.adaptation.pose import pose_likelihood
 from har_zoo.datasets import Windows
 from har_zoo.errors import HarZooError
-from har_zoo.models import Anywear, Classifier
+from har_zoo.models import Classifier
+from har_zoo.models.anywear import FirstAnywear
 from har_zoo.pretraining import WornAnywhere
 from har_zoo.training import Plan, draw_evenly, seeded, train
 from har_zoo.training.linear import ABSENT, discriminant, softmax_regression
@@ -96,10 +97,10 @@ class SourceModel:
         return model
 
 
-def _train_network(source: Windows, plan: Plan, verbose: bool) -> tuple[Anywear, np.ndarray]:
+def _train_network(source: Windows, plan: Plan, verbose: bool) -> tuple[FirstAnywear, np.ndarray]:
     field = float(np.median(np.linalg.norm(source.x[:, 0, 6:], axis=1))) or 1.0
     with seeded(plan.seed):
-        network = Anywear(source.x.shape[1], source.x.shape[2], source.rate, False, STAGES, field)
+        network = FirstAnywear(source.x.shape[1], source.x.shape[2], source.rate, False, STAGES, field)
         objective = WornAnywhere(network, source.classes, AUGMENTATIONS)
     groups = [np.flatnonzero(source.y == c) for c in range(len(source.classes))]
 

@@ -15,7 +15,8 @@ from har_zoo.finetuning.heads import fit_linear_head, fit_paper_head
 from har_zoo.finetuning.novelty import DIRECTIONS, fit_novelty
 from har_zoo.hub.card import Card
 from har_zoo.hub.store import as_model, current_card
-from har_zoo.models import Anywear, Classifier
+from har_zoo.models import Classifier
+from har_zoo.models.anywear import Anywear, FirstAnywear
 from har_zoo.models.classifier import HIDDEN, encoder_of
 from har_zoo.models.encoders import copy_model, suited_to
 from har_zoo.training import Plan, seeded
@@ -128,7 +129,7 @@ def finetune(
 
 
 def default_head(encoder: keras.Model) -> str:
-    return "linear" if isinstance(encoder, Anywear) else "paper"
+    return "linear" if isinstance(encoder, Anywear | FirstAnywear) else "paper"
 
 
 def _as_another_wearer(x: np.ndarray, rng: np.random.Generator) -> np.ndarray:

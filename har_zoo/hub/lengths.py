@@ -8,7 +8,8 @@ import numpy as np
 from har_zoo.contract import LONGEST_WINDOW_S, RATE, SHORTEST_WINDOW_S
 from har_zoo.errors import HarZooError
 from har_zoo.hub import weights
-from har_zoo.models import Anywear, Classifier
+from har_zoo.models import Classifier
+from har_zoo.models.anywear import FirstAnywear
 from har_zoo.models.base import Encoder
 from har_zoo.models.classifier import encoder_of
 from har_zoo.models.encoders import known_rate, window_shape
@@ -49,7 +50,7 @@ def _resized(encoder: Encoder, length: int) -> Encoder:
             continue
         if path.endswith("/positions"):  # each frame takes those of the frame at the same share of the window
             arrays[path] = array[np.linspace(0, len(array) - 1, wanted[path].shape[0]).round().astype(int)]
-        elif isinstance(encoder, Anywear) and array.size > np.prod(wanted[path].shape):
+        elif isinstance(encoder, FirstAnywear) and array.size > np.prod(wanted[path].shape):
             # Under 1.44 s, the slowest random kernels no longer fit. They come last in their blocks.
             arrays[path] = array[: wanted[path].shape[0]] if array.ndim > 1 else array[_kept_columns(encoder, twin)]
         else:
@@ -58,6 +59,6 @@ def _resized(encoder: Encoder, length: int) -> Encoder:
     return twin
 
 
-def _kept_columns(longer: Anywear, shorter: Anywear) -> np.ndarray:
+def _kept_columns(longer: FirstAnywear, shorter: FirstAnywear) -> np.ndarray:
     fixed = [name for name in longer.features.widths if name != "learned"]
     return np.concatenate([np.arange(longer.features.widths[name]) < shorter.features.widths[name] for name in fixed])

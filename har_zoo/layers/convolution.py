@@ -65,10 +65,10 @@ def pointwise(layer: keras.layers.Dense, x: Tensor) -> Tensor:
 class ShortConv(Part):
     """A same-padded convolution of `3 * stride` taps on `(batch, time, channels)`, as one matrix product."""
 
-    def __init__(self, channels: int, filters: int, stride: int = 1, use_bias: bool = True, **kwargs: Any) -> None:
-        super().__init__(**kwargs)
+    def __init__(self, channels: int, filters: int, stride: int = 1, **options: Any) -> None:
+        super().__init__()
         self.stride = stride
-        self.mix = dense(3 * stride * channels, filters, use_bias=use_bias)
+        self.mix = dense(3 * stride * channels, filters, **options)
 
     def call(self, x: Tensor) -> Tensor:
         stride, steps = self.stride, -(-x.shape[1] // self.stride)

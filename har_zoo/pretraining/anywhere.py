@@ -23,6 +23,11 @@ def _meanings(label: str, classes: Sequence[str]) -> Sequence[str]:
     return finer if finer and set(finer) <= set(classes) else (label,)
 
 
+def accepted_labels(classes: Sequence[str]) -> np.ndarray:
+    """A row for each label, with 1 at the classes that count as right for it."""
+    return np.array([[name in _meanings(label, classes) for name in classes] for label in classes], np.float32)
+
+
 class WornAnywhere(Objective):
     """A cosine classifier on augmented windows.
 
@@ -54,7 +59,7 @@ class WornAnywhere(Objective):
         self.augmentations, self.contrast = augment.check_names(augmentations), contrast
         self.prototypes = self.add_weight((self.width, len(classes)), name="prototypes")
         self.sharpness, self.smoothing = sharpness, smoothing
-        self.accepts = np.array([[name in _meanings(label, classes) for name in classes] for label in classes], "f4")
+        self.accepts = accepted_labels(classes)
         self.configure(
             classes=list(classes),
             augmentations=list(self.augmentations),

@@ -1,104 +1,94 @@
 """anywear: an encoder for a device worn anywhere, at any angle."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import asdict
-from typing import Any, Self
+from collections.abc import Sequence
+from typing import Any
 
-import keras
 import numpy as np
 from keras import ops
 
 from har_zoo.contract import CHANNELS, LENGTH, RATE
 from har_zoo.errors import HarZooError
-from har_zoo.layers.base import Part, Shape, Tensor, as_float32, constant, unit_length
+from har_zoo.layers.base import Part, Shape, Tensor, as_float32, unit_length
 from har_zoo.layers.trunk import ConvTrunk
-from har_zoo.models.anywear.descriptors import Descriptors, DescriptorSizes
-from har_zoo.models.anywear.motion import UprightMotion
+from har_zoo.models.anywear.motion import DeviceMotion, UprightMotion
+from har_zoo.models.anywear.spectrum import Spectrum
 from har_zoo.models.base import Encoder
-from har_zoo.models.prediction import outputs
 
-# These set a new model's weights, and play no part once it has them.
-LEARNED_SPREAD = 0.75  # of trained unit-length embeddings about their mean
-INTERACTION_SPREAD = 0.85
-# The spread of each block of descriptors, where the learned block's is 1. Chosen on non-test subjects.
-BLOCK_WEIGHTS = {
-    "spectrum": 2.5,
-    "incline": 0.6,
-    "unsigned_axes": 0.75,
-    "axis_spectrum": 0.6,
-    "shape": 0.4,
-    "pose": 0.4,
-    "sway": 0.5,
-    "axes": 0.5,
-    "kernels": 0.85,
-    "unsigned_kernels": 0.65,
-    "early_stages": 1.3,
-    "interactions": 0.65,
-}
+Stages = Sequence[Sequence[int]]
+MEAN_FLOOR = 0.1
 
 
-class AnywearFeatures(Part):
-    """The learned embedding, at unit length, and after it the shifted and scaled blocks that `widths` lists."""
+class Gain(Part):
+    """A learned scale for each column. It is kept as a logarithm, so that small and large ones learn alike."""
 
-    def __init__(
-        self, motion: UprightMotion, trunk: ConvTrunk, descriptors: Descriptors | None, sizes: DescriptorSizes
-    ) -> None:
+    def __init__(self, first: np.ndarray) -> None:
+        super().__init__(dtype="float32")
+        self.log_gain = self.add_weight(first.shape, lambda shape, dtype: np.log(first, dtype="f4"), name="log_gain")
+
+    def call(self, x: Tensor) -> Tensor:
+        return x * ops.exp(self.log_gain)
+
+
+class UprightNetwork(Part):
+    """The motion in the gravity frame. Its last stage, at unit length, is what a classifier of activities reads."""
+
+    def __init__(self, motion: UprightMotion, stages: Stages) -> None:
+        super().__init__(name="upright", dtype="float32")
+        self.motion, self.trunk = motion, ConvTrunk(motion.channels, stages)
+        self.widths = {"activity": self.trunk.width, "early_stages": sum(filters for filters, _ in stages[:-1])}
+        self.gain = Gain(np.repeat([0.8, 0.04], list(self.widths.values())))
+
+    def blocks(self, x: Tensor, training: bool = False) -> list[Tensor]:
+        *early, last = (as_float32(level) for level in self.trunk.levels(self.motion(x), training))
+        return [unit_length(last), *(ops.log(MEAN_FLOOR + level) for level in early)]
+
+
+class DeviceNetwork(Part):
+    """The spectrum, and the motion on the device's own axes. Every stage is kept: early ones suit new activities."""
+
+    def __init__(self, spectrum: Spectrum, motion: DeviceMotion, stages: Stages) -> None:
+        super().__init__(name="device", dtype="float32")
+        self.spectrum, self.motion, self.trunk = spectrum, motion, ConvTrunk(motion.channels, stages)
+        self.widths = {**spectrum.widths, "device": sum(filters for filters, _ in stages)}
+        self.gain = Gain(np.repeat([0.2, 0.15, 0.07], list(self.widths.values())))
+
+    def blocks(self, x: Tensor, training: bool = False) -> list[Tensor]:
+        levels = self.trunk.levels(self.motion(x), training)
+        return [self.spectrum(x), *(ops.log(MEAN_FLOOR + as_float32(level)) for level in levels)]
+
+
+class SideBySide(Part):
+    """The networks' blocks, which `widths` lists, each column at its learned scale."""
+
+    def __init__(self, networks: Sequence[UprightNetwork | DeviceNetwork]) -> None:
         super().__init__(name="features", dtype="float32")
-        self.motion, self.trunk, self.descriptors = motion, trunk, descriptors
-        self.early_stages = sizes.early_stages
-        self.widths = {"learned": trunk.width}
-        if descriptors is None:
-            return
-        early = sum(stage.mix.units for stage in trunk.convolutions[: sizes.early_stages])
-        fixed = {**descriptors.widths, "early_stages": early, "interactions": sizes.interactions}
-        self.widths = {**self.widths, **fixed}
-        columns = sum(fixed.values())
-        interacting = sum(list(fixed.values())[: sizes.interacting_blocks])
-        self.offset = self.add_weight((columns,), "zeros", trainable=False, name="offset")
-        self.gain = self.add_weight((columns,), keras.initializers.Constant(0.05), trainable=False, name="gain")
-        normal = keras.initializers.RandomNormal(stddev=INTERACTION_SPREAD, seed=1)
-        self.mixing = self.add_weight((interacting, sizes.interactions), normal, trainable=False, name="mixing")
+        self.networks = list(networks)
+        self.widths = {name: width for network in networks for name, width in network.widths.items()}
 
     def call(self, x: Tensor, training: bool = False) -> Tensor:
-        levels = [as_float32(level) for level in self.trunk.levels(self.motion(x), training)]
-        learned = unit_length(levels[-1])
-        if self.descriptors is None:
-            return learned
-        # Early stages respond to more than the classes that the network was trained on.
-        early = [ops.log(0.05 + level) for level in levels[: self.early_stages]]
-        blocks = ops.concatenate([self.descriptors(x), *early], axis=1)
-        offset, gain = ops.convert_to_tensor(self.offset), ops.convert_to_tensor(self.gain)
-        first, interactions = self.mixing.shape
-        mixed = ops.matmul((blocks[:, :first] - offset[:first]) * gain[:first], self.mixing)
-        quarter_turns = constant(np.arange(interactions, dtype=np.float32) % 4 * 1.57, mixed)
-        blocks = ops.concatenate([blocks, ops.cos(mixed + quarter_turns)], axis=1)
-        return ops.concatenate([learned, (blocks - offset) * gain], axis=1)
+        scaled = [network.gain(ops.concatenate(network.blocks(x, training), axis=1)) for network in self.networks]
+        return ops.concatenate(scaled, axis=1)
 
     def compute_output_shape(self, input_shape: Shape) -> Shape:
-        return input_shape[0], len(self.block_names())
-
-    def block_names(self) -> np.ndarray:
-        """The block that each column of the embedding belongs to."""
-        return np.repeat(list(self.widths), list(self.widths.values()))
+        return input_shape[0], sum(self.widths.values())
 
 
 class Anywear(Encoder):
-    """A network on motion in the gravity frame, which ignores the device's angle, beside fixed descriptors.
+    """Two small convolutional networks side by side: one ignores the device's angle, and the other records it.
 
     Args:
         length, channels: The window's shape: at least 16 samples of 3, 6 or 9 channels.
         rate: Samples a second.
-        descriptors: Without them, it is the network alone.
-        stages: The filters and stride of each convolution.
+        descriptors: Without them, it is the upright network alone, to which the device's angle does not matter.
+        stages: The filters and stride of each of the upright network's convolutions. With none, it is left out.
         field: The usual size of a magnetometer's readings.
-        working_rate: The rate to which the network lowers the signal. Most training data holds nothing faster.
-        descriptor_sizes: Changes to the fields of `DescriptorSizes`.
+        device_stages: The same as `stages`, for the network on the device's own axes.
+        working_rates: The rates to which the two networks lower the signal.
+        bands_hz: The middle of each band of the spectrum.
+        noise: In m/s² and rad/s. Below these levels, devices differ by their noise alone.
 
     Example:
         embeddings = har_zoo.models.anywear().predict(x)
-
-    The random kernels among its descriptors follow MiniRocket: Dempster, Schmidt and Webb, KDD 2021,
-    https://doi.org/10.1145/3447548.3467231
     """
 
     xla = True
@@ -109,18 +99,24 @@ class Anywear(Encoder):
         channels: int = CHANNELS,
         rate: float = RATE,
         descriptors: bool = True,
-        stages: Sequence[Sequence[int]] = ((64, 1), (96, 2), (96, 1), (128, 2), (192, 2), (256, 1)),
+        stages: Stages = ((48, 1), (64, 2), (96, 2), (96, 1), (128, 2), (192, 1)),
         field: float = 1.0,
-        working_rate: float = 25,
-        descriptor_sizes: Mapping[str, Any] | None = None,
+        device_stages: Stages = ((128, 1), (96, 2), (128, 2), (160, 1)),
+        working_rates: Sequence[float] = (25, 12.5),
+        bands_hz: Sequence[float] = (0.4, 0.8, 1.2, 1.6, 2.0, 2.4, 2.8, 3.4, 4.1, 5.1, 6.4, 8.2, 11.0, 15.0, 21.0),
+        noise: Sequence[float] = (0.005, 0.0015),
         **kwargs: Any,
     ) -> None:
         if channels not in (3, 6, 9) or length < 16:
             raise HarZooError(f"anywear takes at least 16 samples of 3, 6 or 9 channels, not {length} of {channels}.")
-        sizes = DescriptorSizes(**descriptor_sizes or {})
-        motion = UprightMotion(length, channels, rate, field, working_rate)
-        fixed = Descriptors(length, channels, rate, sizes) if descriptors else None
-        features = AnywearFeatures(motion, ConvTrunk(motion.channels, stages), fixed, sizes)
+        networks: list[UprightNetwork | DeviceNetwork] = []
+        if stages:
+            networks.append(UprightNetwork(UprightMotion(length, channels, rate, field, working_rates[0]), stages))
+        if descriptors:
+            spectrum = Spectrum(length, channels, rate, bands_hz, noise)
+            motion = DeviceMotion(length, channels, rate, working_rates[1])
+            networks.append(DeviceNetwork(spectrum, motion, device_stages))
+        features = SideBySide(networks)
 
         self.connect("anywear", length, channels, [features], **kwargs)
         self.features, self.rate = features, rate
@@ -130,22 +126,12 @@ class Anywear(Encoder):
             descriptors=descriptors,
             stages=stages,
             field=field,
-            working_rate=working_rate,
-            descriptor_sizes=asdict(sizes),
+            device_stages=device_stages,
+            working_rates=working_rates,
+            bands_hz=bands_hz,
+            noise=noise,
         )
 
-    def with_descriptors(self, x: np.ndarray) -> Self:
-        """This network with the descriptors beside it, each block scaled to its weight on the windows `x`."""
-        full = self.from_config(self.get_config() | {"descriptors": True, "card": None})
-        features = full.features
-        features.trunk.set_weights(self.features.trunk.get_weights())
-        is_fixed = features.block_names() != "learned"
-        names = features.block_names()[is_fixed]
-        for _ in range(2):  # the interactions depend on how the other blocks are scaled
-            embedded = outputs(full, x)
-            raw = embedded[:, is_fixed] / features.gain.numpy() + features.offset.numpy()
-            spread = {name: np.sqrt(raw[:, names == name].var(axis=0).sum() + 1e-4) for name in set(names)}
-            gains = [LEARNED_SPREAD * BLOCK_WEIGHTS[name] / spread[name] for name in names]
-            features.offset.assign(raw.mean(axis=0))
-            features.gain.assign(np.array(gains, np.float32))
-        return full
+    def block_names(self) -> np.ndarray:
+        """The block that each column of the embedding belongs to."""
+        return np.repeat(list(self.features.widths), list(self.features.widths.values()))

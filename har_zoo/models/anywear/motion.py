@@ -1,4 +1,4 @@
-"""What anywear's network sees: the motion in the gravity frame."""
+"""What anywear's networks see: the motion in the gravity frame, and on the device's own axes."""
 
 from typing import Any
 
@@ -33,6 +33,32 @@ class UprightMotion(Part):
             parts += [others[0] * 5, gravity.centre(gravity.steadied(acc, others[0], self.rate)) * 2]
         parts += [4 * field / self.field for field in others[1:]]
         return ops.transpose(gravity.compress(ops.concatenate(parts, axis=1)), (0, 2, 1))
+
+    def compute_output_shape(self, input_shape: Shape) -> Shape:
+        return input_shape[0], self.lowering.shape[1], self.channels
+
+
+class DeviceMotion(Part):
+    """Windows to `(batch, time, channels)` on the device's own axes, which show how it is held and how it turns."""
+
+    def __init__(self, length: int, channels: int, rate: float, working_rate: float, **kwargs: Any) -> None:
+        super().__init__(dtype="float32", **kwargs)
+        self.lowering = gravity.lowering_matrix(length, max(1, round(rate / working_rate)))
+        self.sensors = min(channels // 3, 2)
+        self.channels = 3 + 7 * self.sensors
+
+    def call(self, x: Tensor) -> Tensor:
+        x = ops.transpose(x[:, :, : 3 * self.sensors], (0, 2, 1))
+        level, motion = ops.mean(x, axis=2, keepdims=True), gravity.along_time(gravity.centre(x), self.lowering)
+        acc, *gyro = ops.split(motion + level, self.sensors, axis=1)
+        size = ops.sqrt(gravity.dot(acc, acc) + 1e-6)
+        tilt = 3 * acc * ops.rsqrt(size * size + GRAVITY**2)
+        moving = [motion[:, :3], *(3 * turning for turning in gyro)]
+        along_gravity = [2 * (size - GRAVITY), *(gravity.dot(turning, tilt) for turning in gyro)]
+        # At one strength, so that the sway of standing shows its shape as clearly as a sprint does.
+        shapes = [part * ops.rsqrt(ops.mean(gravity.dot(part, part), axis=2, keepdims=True) + 0.003) for part in moving]
+        sizes = gravity.compress(ops.concatenate([*moving, *along_gravity], axis=1))
+        return ops.transpose(ops.concatenate([tilt, sizes, *shapes], axis=1), (0, 2, 1))
 
     def compute_output_shape(self, input_shape: Shape) -> Shape:
         return input_shape[0], self.lowering.shape[1], self.channels
