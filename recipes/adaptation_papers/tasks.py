@@ -86,10 +86,11 @@ class Task:
     def classes(self) -> list[str]:
         return list(self.test.classes)
 
-    def skewed(self, seed: int, share: float = 0.7) -> "Task":
-        """The same task where one class, which the seed picks, makes up `share` of the target and of the test."""
+    def skewed(self, seed: int, share: float = 0.7, common: int | None = None) -> "Task":
+        """The same task where one class, `common` or the seed's pick, makes up `share` of the target and the test."""
         rng = np.random.default_rng(seed)
-        common = rng.choice(np.unique(self.test.y))
+        if common is None:
+            common = rng.choice(np.unique(self.test.y))
 
         def skew(data: Windows) -> Windows:
             most, rest = np.flatnonzero(data.y == common), np.flatnonzero(data.y != common)

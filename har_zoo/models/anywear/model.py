@@ -32,15 +32,17 @@ class Gain(Part):
 class UprightNetwork(Part):
     """The motion in the gravity frame. Its last stage, at unit length, is what a classifier of activities reads."""
 
-    def __init__(self, motion: UprightMotion, stages: Stages) -> None:
+    def __init__(self, motion: UprightMotion, stages: Stages, early_stages: bool) -> None:
         super().__init__(name="upright", dtype="float32")
         self.motion, self.trunk = motion, ConvTrunk(motion.channels, stages)
-        self.widths = {"activity": self.trunk.width, "early_stages": sum(filters for filters, _ in stages[:-1])}
+        self.kept_stages = len(stages) - 1 if early_stages else 0
+        early_width = sum(filters for filters, _ in stages[: self.kept_stages])
+        self.widths = {"activity": self.trunk.width, "early_stages": early_width}
         self.gain = Gain(np.repeat([0.8, 0.04], list(self.widths.values())))
 
     def blocks(self, x: Tensor, training: bool = False) -> list[Tensor]:
         *early, last = (as_float32(level) for level in self.trunk.levels(self.motion(x), training))
-        return [unit_length(last), *(ops.log(MEAN_FLOOR + level) for level in early)]
+        return [unit_length(last), *(ops.log(MEAN_FLOOR + level) for level in early[: self.kept_stages])]
 
 
 class DeviceNetwork(Part):
@@ -82,6 +84,7 @@ class Anywear(Encoder):
         descriptors: Without them, it is the upright network alone, to which the device's angle does not matter.
         stages: The filters and stride of each of the upright network's convolutions. With none, it is left out.
         field: The usual size of a magnetometer's readings.
+        early_stages: Whether the embedding holds every stage of the upright network, or only the last.
         device_stages: The same as `stages`, for the network on the device's own axes.
         working_rates: The rates to which the two networks lower the signal.
         bands_hz: The middle of each band of the spectrum.
@@ -101,6 +104,7 @@ class Anywear(Encoder):
         descriptors: bool = True,
         stages: Stages = ((48, 1), (64, 2), (96, 2), (96, 1), (128, 2), (192, 1)),
         field: float = 1.0,
+        early_stages: bool = True,
         device_stages: Stages = ((128, 1), (96, 2), (128, 2), (160, 1)),
         working_rates: Sequence[float] = (25, 12.5),
         bands_hz: Sequence[float] = (0.4, 0.8, 1.2, 1.6, 2.0, 2.4, 2.8, 3.4, 4.1, 5.1, 6.4, 8.2, 11.0, 15.0, 21.0),
@@ -111,7 +115,8 @@ class Anywear(Encoder):
             raise HarZooError(f"anywear takes at least 16 samples of 3, 6 or 9 channels, not {length} of {channels}.")
         networks: list[UprightNetwork | DeviceNetwork] = []
         if stages:
-            networks.append(UprightNetwork(UprightMotion(length, channels, rate, field, working_rates[0]), stages))
+            upright = UprightMotion(length, channels, rate, field, working_rates[0])
+            networks.append(UprightNetwork(upright, stages, early_stages))
         if descriptors:
             spectrum = Spectrum(length, channels, rate, bands_hz, noise)
             motion = DeviceMotion(length, channels, rate, working_rates[1])
@@ -126,6 +131,7 @@ class Anywear(Encoder):
             descriptors=descriptors,
             stages=stages,
             field=field,
+            early_stages=early_stages,
             device_stages=device_stages,
             working_rates=working_rates,
             bands_hz=bands_hz,
