@@ -9,13 +9,12 @@ import numpy as np
 import pandas as pd
 
 import har_zoo
+from benchmarks import no_labels
+from benchmarks.few_labels import shipped_weights
 from grid import Cell, Job, run_recipe
-from grid.corpus import REAL
 from grid.tables import markdown, write_sections
 from har_zoo.datasets import Windows
 from har_zoo.finetuning.scores import Scores
-from har_zoo.hub.card import Card
-from har_zoo.hub.catalogue import locate
 
 MODEL = "anywear_activity"
 FORMATS = {"LiteRT float": ("litert", False), "LiteRT int8": ("litert", True), "ONNX": ("onnx", False)}
@@ -35,10 +34,12 @@ def one_window_at_a_time(path: Path, format: str):
     return lambda window: serve(windows=window)["output_0"]
 
 
-def costs(sources: list, weights: str) -> list:
-    from anywear_training.activity import parts
-
-    test, rows = Windows.concatenate([data.draw(60) for _, data in parts(sources, 2)]), []
+def costs(devices: list, weights: str) -> list:
+    classes, parts, rows = har_zoo.load_pretrained(MODEL).classes, [], []
+    for device in devices:
+        data = har_zoo.datasets.load(*device, labels="group").split()[2]
+        parts.append(data.only([name for name in data.classes if name in classes]).draw(100))
+    test = Windows.concatenate(parts).in_classes(classes)
     for name, (format, int8) in FORMATS.items():
         with tempfile.TemporaryDirectory() as folder:
             done = har_zoo.export(MODEL, Path(folder, "model"), format, int8=int8)
@@ -53,10 +54,9 @@ def costs(sources: list, weights: str) -> list:
 
 
 def grid(job: Job) -> list[Cell]:
-    sources = ["simulated"] if job.budget == "smoke" else list(REAL)
-    return [
-        Cell(costs, {"sources": sources, "weights": Card.read(locate(MODEL)).sha256[:12]}, datasets=sources, seconds=40)
-    ]
+    devices = [("simulated", "pocket")] if job.budget == "smoke" else list(no_labels.DEVICES.values())
+    settings = {"devices": devices, "weights": shipped_weights(MODEL)}
+    return [Cell(costs, settings, datasets=[name for name, _ in devices], seconds=40)]
 
 
 def report(rows: pd.DataFrame, job: Job) -> None:

@@ -1,62 +1,30 @@
-"""Few labels, new people, new dataset: an anywear that never saw the target, beside its peers on the same draws."""
+"""Few labels, new people, new dataset: the shipped anywear beside its peers, on the same draws."""
 
 import sys
-from functools import lru_cache
 from itertools import product
 
 import numpy as np
 import pandas as pd
 
 import har_zoo
+from benchmarks.earlier import RELEASE, earlier_model
+from benchmarks.few_labels import linear_probe, sample, shipped_weights, target_windows, targets_for
 from grid import Cell, Job, run_recipe
-from grid.corpus import REAL
 from grid.tables import markdown, mean_and_spread, plot_curves, write_sections
 from har_zoo.adaptation.features import window_features
 from har_zoo.datasets import Windows
 from har_zoo.errors import import_extra
-from har_zoo.finetuning.heads import fit_linear_head
 from har_zoo.finetuning.scores import Scores
 from har_zoo.plots import picture
 
-# The dataset, the position, and how many of its classes to keep.
-TARGETS = {
-    "UCI": ("uci", "waist", 6),
-    "MotionSense": ("motionsense", "pocket", 6),
-    "WISDM phone": ("wisdm", "phone", 5),
-    "WISDM watch": ("wisdm", "watch", 18),
-    "DSADS torso": ("dsads", "torso", 19),
-    "simulated": ("simulated", "pocket", 6),
+METHODS = {
+    "anywear": "anywear",
+    "earlier": f"anywear {RELEASE}",
+    "minirocket": "MiniRocket",
+    "forest": "Feature forest",
 }
-METHODS = {"anywear": "anywear", "minirocket": "MiniRocket", "forest": "Feature forest", "mae_hart": "MAE-HART"}
-# Labels a class, draws, the most test windows, and anywear's steps.
-BUDGETS = {
-    "smoke": ([1, 2], 1, 60, 3),
-    "cpu": ([1, 5, 10, 50, 400], 5, 2500, 2000),
-    "paper": ([1, 5, 10, 50, 400], 5, 10**6, 2000),
-}
-SHIPPED_MAE = "mae_hart_lodo_hhar"
-
-
-@lru_cache(maxsize=1)
-def target_windows(target: str) -> Windows:
-    dataset, position, classes = TARGETS[target]
-    data = har_zoo.datasets.load(dataset, position)
-    return data.only(data.classes[:classes])
-
-
-def sample(data: Windows, count: int) -> Windows:
-    return data[np.random.default_rng(0).permutation(len(data))[:count]]
-
-
-def linear_probe(encoder, test: Windows):
-    """What a frozen ActivityClassifier does, with the test windows embedded once."""
-    embedded = encoder.predict(test.x, verbose=0)
-
-    def label(train: Windows, seed: int) -> np.ndarray:
-        kernel, bias = fit_linear_head(encoder.predict(train.x, verbose=0), train.y, len(train.classes))
-        return (embedded @ kernel + bias).argmax(axis=1)
-
-    return label
+# Labels a class, draws, and the most test windows.
+BUDGETS = {"smoke": ([1, 2], 1, 60), "cpu": ([1, 5, 10, 50, 400], 5, 2500), "paper": ([1, 5, 10, 50, 400], 5, 10**6)}
 
 
 def forest(test: Windows):
@@ -87,15 +55,13 @@ def minirocket(test: Windows):
     return label
 
 
-def curve(dataset: str, target: str, method: str, counts: list, draws: int, most: int, job: Job, **pretraining) -> list:
+def curve(dataset: str, target: str, method: str, counts: list, draws: int, most: int, weights: str = "") -> list:
     train, _, test = target_windows(target).split()
     test = sample(test, most)
     if method == "anywear":
-        from anywear_training.network import trained_anywear
-
-        label = linear_probe(trained_anywear(**pretraining, work=job.work), test)
-    elif method == "mae_hart":
-        label = linear_probe(har_zoo.load_pretrained(SHIPPED_MAE), test)
+        label = linear_probe(har_zoo.load_pretrained("anywear"), test)
+    elif method == "earlier":
+        label = linear_probe(earlier_model("anywear"), test)
     else:
         label = {"forest": forest, "minirocket": minirocket}[method](test)
     rows = []
@@ -106,30 +72,24 @@ def curve(dataset: str, target: str, method: str, counts: list, draws: int, most
 
 
 def grid(job: Job) -> list[Cell]:
-    (counts, draws, most, steps), cells = BUDGETS[job.budget], []
-    for method, target in product(METHODS, TARGETS):
-        if (target == "simulated") == (job.budget == "smoke"):
-            dataset = TARGETS[target][0]
-            sources = ["simulated"] if job.budget == "smoke" else [name for name in REAL if name != dataset]
-            settings = {
-                "dataset": dataset,
-                "target": target,
-                "method": method,
-                "counts": counts,
-                "draws": draws,
-                "most": most,
-            }
-            settings |= {"sources": sources, "steps": steps} if method == "anywear" else {}
-            cells.append(
-                Cell(
-                    curve, settings, datasets=[dataset, *settings.get("sources", [])], seconds=120, places={"job": job}
-                )
-            )
+    (counts, draws, most), cells = BUDGETS[job.budget], []
+    for method, (target, (dataset, *_)) in product(METHODS, targets_for(job.budget).items()):
+        settings = {
+            "dataset": dataset,
+            "target": target,
+            "method": method,
+            "counts": counts,
+            "draws": draws,
+            "most": most,
+        }
+        if method == "anywear":
+            settings["weights"] = shipped_weights("anywear")
+        cells.append(Cell(curve, settings, datasets=[dataset], seconds=120))
     return cells
 
 
 def report(rows: pd.DataFrame, job: Job) -> None:
-    targets = [target for target in TARGETS if target in set(rows.target)]
+    targets = [target for target in targets_for(job.budget) if target in set(rows.target)]
     table = [
         {"Target": target, "Method": name}
         | {
@@ -140,7 +100,7 @@ def report(rows: pd.DataFrame, job: Job) -> None:
     ]
     note = (
         "Macro-F1 on the test subjects from k labelled windows a class, ± the spread over draws. anywear has seen "
-        f"nothing of the target. MAE-HART is `{SHIPPED_MAE}`, which has seen the target's training subjects unlabelled."
+        f"nothing of any target. Release {RELEASE}'s was trained on UCI's training subjects, with their labels."
     )
     write_sections(job.output / "tables.md", "Few labels", {"": note, "Few labels": markdown(table)})
     with picture(job.output / "curves.png", 1 + 2.4 * len(targets), 3.4) as figure:

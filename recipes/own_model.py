@@ -6,13 +6,12 @@ import numpy as np
 import pandas as pd
 
 import har_zoo
+from benchmarks.few_labels import shipped_weights
 from grid import Cell, Job, run_recipe
 from grid.tables import markdown, mean_and_spread, write_sections
 from har_zoo import datasets
 from har_zoo.datasets import Windows
 from har_zoo.datasets.copies import continuous_runs
-from har_zoo.hub.card import Card
-from har_zoo.hub.catalogue import locate
 from har_zoo.timeline import classification
 
 ENCODER = "anywear"
@@ -69,7 +68,7 @@ def none_of_these(dataset: str, weights: str, seed: int) -> list:
 def grid(job: Job) -> list[Cell]:
     smoke = job.budget == "smoke"
     needs = ["simulated"] if smoke else ["ulift", *dict.fromkeys(name for name, _, _ in ELSEWHERE.values())]
-    shared = {"dataset": needs[0], "weights": Card.read(locate(ENCODER)).sha256[:12]}
+    shared = {"dataset": needs[0], "weights": shipped_weights(ENCODER)}
     return [
         Cell(none_of_these, shared | {"seed": seed}, datasets=needs, seconds=20) for seed in range(1 if smoke else 5)
     ]

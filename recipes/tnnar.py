@@ -10,7 +10,6 @@ import pandas as pd
 
 import har_zoo
 from adaptation_papers.cells import (
-    ADAPT_STEPS,
     GENTLE,
     SAFETY_COLUMNS,
     Column,
@@ -19,7 +18,7 @@ from adaptation_papers.cells import (
     labelled,
     mean_by_seed,
     neural,
-    ours,
+    ours_cell,
     score_table,
     task_cell,
 )
@@ -122,7 +121,7 @@ def grid(job: Job) -> list[Cell]:
             for method in SHALLOW:
                 add(*task, shallow, 5, method=method, seed=seed)
         for table, sources, target in single:
-            add(table, sources, target, ours, 35, method="adapt", steps=ADAPT_STEPS[job.budget], seed=seed)
+            cells.append(ours_cell("tnnar", table, sources, target, seed, job))
             for network in (SIGNED, SIGNED_NO_MMD, LITERAL) if seed < literal_seeds else (SIGNED, SIGNED_NO_MMD):
                 add_network("ablation", sources, target, network, seed=seed)
     torso = ("figure5", candidates("dsads:T"), "dsads:T")

@@ -8,7 +8,6 @@ import numpy as np
 import pandas as pd
 
 from adaptation_papers.cells import (
-    ADAPT_STEPS,
     SAFETY_COLUMNS,
     Column,
     Network,
@@ -16,7 +15,7 @@ from adaptation_papers.cells import (
     labelled,
     mean_by_seed,
     neural,
-    ours,
+    ours_cell,
     score_line,
     score_table,
     task_cell,
@@ -51,7 +50,7 @@ def grid(job: Job) -> list[Cell]:
         common = {"paper": "vacda", "seed": seed}
         for table, tasks in VACDA_TABLES.items():
             for task in tasks:
-                cells.append(task_cell(ours, table, *task, 35, method="adapt", steps=ADAPT_STEPS[job.budget], **common))
+                cells.append(ours_cell("vacda", table, *task, seed, job))
                 networks = [(table, network) for network in NETWORKS.values()]
                 if table != "III" and (seed == 0 or job.budget == "paper"):
                     networks.append(("figure4", ABLATION))

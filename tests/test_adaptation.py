@@ -7,18 +7,15 @@ import pytest
 import sklearn
 import tensorflow as tf
 from scipy.linalg import expm
-from scipy.special import softmax
 from scipy.stats import zscore
 from sklearn.preprocessing import normalize
 
 import har_zoo
 from har_zoo import HarZooError, adaptation, augment, models
-from har_zoo.adaptation import pseudo_labels, shallow
+from har_zoo.adaptation import shallow
 from har_zoo.adaptation.codats import reverse_gradient
 from har_zoo.adaptation.domains import Domains
-from har_zoo.adaptation.pose import pose_likelihood
 from har_zoo.adaptation.selection import SELECTORS, position_weight
-from har_zoo.adaptation.self_training import SourceModel
 from har_zoo.finetuning import score
 from har_zoo.layers import sensors
 from har_zoo.layers.recurrent import AveragedLSTM
@@ -227,67 +224,3 @@ def test_the_geodesic_flow_kernel_is_the_integral():
     np.testing.assert_allclose(
         shallow.geodesic_flow_kernel(path[0], path[-1]), np.mean([p @ p.T for p in path], axis=0), atol=1e-3
     )
-
-
-def test_refinement_repairs_noisy_labels_and_invents_no_class():
-    rng = np.random.default_rng(0)
-    y = np.repeat([0, 1, 2], [300, 150, 100])  # the fourth class is absent
-    embeddings = 4 * np.eye(8)[y] + rng.normal(size=(len(y), 8))
-    logits = 3 * np.eye(4)[y] + rng.normal(0, 1.5, (len(y), 4))
-    assert np.mean(logits.argmax(axis=1) == y) < 0.85
-    refined = pseudo_labels.refine_labels(embeddings, softmax(logits, axis=1)).argmax(axis=1)
-    assert np.mean(refined == y) > 0.93 and np.sum(refined == 3) <= np.sum(logits.argmax(axis=1) == 3)
-
-
-def test_a_dominant_class_is_told_from_an_even_mix():
-    rng = np.random.default_rng(0)
-    even, skewed = (
-        pseudo_labels.imbalance(5 * np.eye(4)[np.repeat(range(4), counts)] + rng.normal(size=(400, 4)))
-        for counts in ([100] * 4, [280, 40, 40, 40])
-    )
-    assert even < pseudo_labels.MAX_IMBALANCE < skewed
-
-
-def test_a_mirrored_mounting_is_found(wearers):
-    source = wearers.only(["sitting", "upstairs", "standing"])
-    target = source.x[::3][:, :, [1, 0, 2, 4, 3, 5]] * np.float32([1, -1, -1, 1, 1, 1])
-    hunch = softmax(2 * np.eye(3)[source.y[::3]], axis=1)
-    factors = pose_likelihood(source, target, hunch, np.random.default_rng(0))
-    assert np.mean((factors.argmax(axis=1) == 0) == (source.y[::3] == 0)) > 0.95
-
-
-@pytest.fixture(scope="module")
-def source_model(domains):
-    sources = [replace(part, classes=[*part.classes, "unused"]) for part in domains[0]]
-    return SourceModel(Domains(sources, domains[1].x), steps=60)
-
-
-def test_adapt_is_safe_for_any_mix_of_classes(domains, source_model):
-    sources, target = domains
-    skewed = target[(target.y == 0) | (np.arange(len(target)) % 12 == 0)]
-    for case in (target, target[target.y != 2], skewed, target[::10]):
-        adapted = source_model.adapted(Domains(sources, case.x))
-        assert adapted.classes[-1] == "unused"
-        if case is not skewed:  # where the classes lie this far apart, either answer is safe
-            assert adapted.card.training["adapted"] == (len(case) >= 60)
-        assert score(adapted, case).accuracy >= max(85, score(source_model.unadapted(), case).accuracy - 2)
-
-
-def test_a_target_judged_too_uneven_gets_the_source_model(domains, source_model, monkeypatch):
-    monkeypatch.setattr(pseudo_labels, "MAX_IMBALANCE", 0)
-    adapted = source_model.adapted(Domains(domains[0], domains[1].x))
-    assert adapted.card.training["adapted"] is False
-    np.testing.assert_equal(adapted.head.get_weights(), source_model.unadapted().head.get_weights())
-
-
-def test_adapt_refuses_what_it_cannot_use(domains):
-    (source, _), target = domains
-    for arguments, message in [
-        ((source.x, target.x), "must be a har_zoo.datasets.Windows"),
-        ((source, target.x[:, :100]), "shape"),
-        ((source, target.x / 9.81), "in g"),
-        ((source.only(["walking"]), target.x), "two classes"),
-        ((source, replace(target, rate=25)), "one rate"),
-    ]:
-        with pytest.raises(HarZooError, match=message):
-            har_zoo.adapt(*arguments)

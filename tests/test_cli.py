@@ -22,7 +22,7 @@ def test_the_demo_runs_offline_without_noise():
 
 
 def test_lists(cli):
-    assert "anywear_activity" in cli("list")[1] and "prohibits commercial use" in cli("list", "anywear")[1]
+    assert "anywear_activity" in cli("list")[1] and "PAMAP2, CC BY 4.0" in cli("list", "anywear")[1]
     assert "by request" in cli("datasets")[1] and "12 subjects" in cli("datasets", "simulated")[1]
 
 
@@ -50,15 +50,13 @@ def test_predict_takes_many_recordings_and_outlives_a_bad_one(cli):
     assert set(pd.read_csv("t.csv").recording) == {"a.csv", "b.csv"} and len(list(Path().glob("p_*.png"))) == 2
 
 
-def test_adapt_takes_folders(cli, monkeypatch):
-    from har_zoo.adaptation.self_training import SourceModel
-
-    monkeypatch.setattr(SourceModel.__init__, "__defaults__", (0, False, 30))
+def test_adapt_takes_folders(cli):
     for gait in ("walking", "sitting"):
         record(f"source/{gait}/a.csv", gait)
         record(f"target/{gait}.csv", gait, subject=2)
-    status, printed, _ = cli("adapt", "--source", "source", "--target", "target", "--output", "model")
+    status, printed, said = cli("adapt", "--source", "source", "--target", "target", "--output", "model")
     assert status == 0 and printed.count("50%") == 2
+    assert "Not adapted" in said and "Record more" in said
     assert "sitting" in cli("predict", "target/sitting.csv", "--model", "model")[1].splitlines()[1]
 
 

@@ -9,7 +9,6 @@ import pytest
 
 import har_zoo
 import update_docs
-from har_zoo.adaptation.self_training import SourceModel
 
 PAGES = {page.name: page for page in update_docs.PAGES}
 
@@ -36,7 +35,6 @@ def test_examples_run(name, cli, monkeypatch, wearers):
             phones.sensor_logger(f"recordings/{activity}/take{take}", phones.frame([gait], subject=take))
     phones.frame(["sitting", "walking"]).to_csv("monday.csv", index=False)
     monkeypatch.setattr(har_zoo.datasets, "load", lambda *_, **__: wearers[::4])
-    monkeypatch.setattr(SourceModel.__init__, "__defaults__", (0, False, 3))
     monkeypatch.setattr(har_zoo.models.HART, "xla", False)  # compiling is most of a short run
     namespace = {}
     for language, code in re.findall(

@@ -9,6 +9,7 @@ import pandas as pd
 import publishers
 import pytest
 
+import adapt
 import anywear
 import few_labels
 import har_zoo
@@ -16,7 +17,7 @@ import ssl_hub
 import ssl_lodo
 import tnnar
 import vacda
-from adaptation_papers import selectors
+from adaptation_papers import selectors, shifts
 from adaptation_papers import tasks as adaptation_tasks
 from grid import Job, run_recipe
 from har_zoo import pretraining
@@ -180,10 +181,22 @@ def test_a_skewed_task(wearers):
 
 
 def test_the_anywear_recipes():
-    rows, tables = run(anywear, "--budget", "smoke", keep=lambda cell: cell.function is not anywear.hub_encoder)
-    assert (
-        "without orientation" in tables
-        and har_zoo.load_pretrained("out/pretrained/anywear_activity_trial").classes[0] == "still"
-    )
+    _, tables = run(anywear, "--budget", "smoke", "--table", "hub", "--table", "parts", "--table", "answers")
+    assert "without the spectrum" in tables and "UCI: walking called walking" in tables
+    encoder, classifier = (har_zoo.load_pretrained(f"out/pretrained/anywear{kind}_trial") for kind in ("", "_activity"))
+    assert encoder.card.training["device"]["steps"] == 2 and classifier.classes[-2:] == ["vehicle", "other"]
     rows, tables = run(few_labels, "--budget", "smoke", "--method", "anywear", "--method", "forest")
     assert len(rows[rows.kind == "curve"]) == 4 and Path("out/curves.png").exists()
+
+
+def test_the_adapt_recipe(monkeypatch):
+    monkeypatch.setattr(shifts, "PER_CLASS", 40)
+    rows, tables = run(adapt, "--budget", "smoke")
+    assert list(rows.condition) == list(shifts.CONDITIONS) and rows.score.min() > 70 and "Worst lead" in tables
+
+
+def test_a_shifted_task_keeps_its_three_sets_of_people_apart():
+    for condition in shifts.CONDITIONS[:-1]:
+        task = shifts.task_for(shifts.SMOKE[0], condition, seed=1)
+        people = [set(part.subject) for part in (*task.sources, task.target, task.test)]
+        assert all(people) and len(set.union(*people)) == sum(map(len, people))

@@ -6,8 +6,10 @@ from har_zoo.adaptation.crosshar import CrossHAR
 from har_zoo.adaptation.dan import DAN
 from har_zoo.adaptation.deep_coral import DeepCORAL
 from har_zoo.adaptation.mmd import MMD
+from har_zoo.adaptation.self_training import NotAdaptedWarning as NotAdaptedWarning
 from har_zoo.adaptation.source_only import SourceOnly
 from har_zoo.adaptation.strangan import STranGAN
 from har_zoo.adaptation.vacda import VaCDA
 
+# The methods. Tests and recipes go through this list.
 __all__ = ["CALDA", "DAN", "MMD", "CoDATS", "CrossHAR", "DeepCORAL", "STranGAN", "SourceOnly", "VaCDA"]

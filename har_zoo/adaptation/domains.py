@@ -45,6 +45,7 @@ class Domains:
         self.source = Windows.concatenate(self.parts)
         self.target = target_windows(target, self.source)
         self._named_target = target if isinstance(target, Windows) else None
+        self.target_has_order = isinstance(target, Windows)
         self.domain = np.repeat(np.arange(len(self.parts)), [len(part) for part in self.parts])
         self.labels = self.source.in_classes(classes or self.source.classes).y
         self._groups = [np.flatnonzero(self.domain == domain) for domain in range(len(self.parts))]

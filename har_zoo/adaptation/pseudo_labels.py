@@ -2,36 +2,43 @@
 
 import numpy as np
 from scipy.special import softmax
+from sklearn.utils.extmath import randomized_svd
 
-from har_zoo.training.linear import discriminant
+from har_zoo.training.linear import Linear, discriminant
 
-ROUNDS, DIMENSIONS = 6, 64
-CLUSTER_WEIGHT = 0.3  # of the target's own discriminant, against the source model's 1
-MAX_IMBALANCE = 0.15
-
-
-def normalise(weights: np.ndarray) -> np.ndarray:
-    return weights / weights.sum(axis=1, keepdims=True)
-
-
-def imbalance(logits: np.ndarray) -> float:
-    """The evidence that evening out the classes would overrule, where labelling at random overrules 1."""
-    chances, boost = softmax(logits.astype(np.float64), axis=1) + 1e-30, np.ones(logits.shape[1])
-    for _ in range(100):
-        boost = np.maximum(boost / len(boost) / normalise(chances * boost).mean(axis=0), 1)
-    best, even = logits.max(axis=1), logits[np.arange(len(logits)), (chances * boost).argmax(axis=1)]
-    return float(np.mean(best - even) / np.mean(best - logits.mean(axis=1) + 1e-9))
+ROUNDS, SHRINKAGE = 4, 0.2
+MOST_DIMENSIONS, WINDOWS_PER_DIMENSION = 128, 10
+TARGET_WEIGHT = 0.3  # of the target's own discriminant, against the source model's 1
+SURENESS = 1.5  # a window counts towards each class by this power of its probability
+BOUT_REACH = 3  # windows on each side that have a say in a recording's labels
 
 
-def refine_labels(embeddings: np.ndarray, chances: np.ndarray) -> np.ndarray:
-    """Fit a discriminant to the labels and relabel by it, in turns, so that each of the target's clusters agrees.
+def target_discriminant(embeddings: np.ndarray, evidence: np.ndarray, run: np.ndarray | None = None) -> Linear:
+    """What to add to the source model, whose logits are `evidence`, so that each of the target's clusters agrees.
 
-    Nothing here pushes the classes towards equal shares, so one that is rare or absent stays so.
+    It fits a discriminant to the labels and relabels by it, in turns. Nothing pushes the classes towards equal shares,
+    so one that is rare or absent stays so. Neighbouring rows with one `run` number follow each other in time.
     """
-    centred = (embeddings - embeddings.mean(axis=0)).astype(np.float64)
-    reduced = centred @ np.linalg.eigh(centred.T @ centred)[1][:, -DIMENSIONS:]
-    source_evidence = np.log(chances + 1e-9)
+    mean = embeddings.mean(axis=0)
+    dimensions = min(MOST_DIMENSIONS, len(embeddings) // WINDOWS_PER_DIMENSION + 1, embeddings.shape[1])
+    directions = randomized_svd(embeddings - mean, dimensions, n_iter=2, random_state=0)[2].T
+    reduced, logits = ((embeddings - mean) @ directions).astype(np.float64), evidence
     for _ in range(ROUNDS):
-        kernel, bias = discriminant(reduced, normalise(chances**2), 0.5)
-        chances = softmax(CLUSTER_WEIGHT * (reduced @ kernel + bias) + source_evidence, axis=1) + 1e-12
-    return chances
+        chances = softmax(logits, axis=1)
+        memberships = (chances if run is None else over_bouts(chances, run)) ** SURENESS
+        memberships /= memberships.sum(axis=1, keepdims=True)
+        kernel, bias = (TARGET_WEIGHT * part for part in discriminant(reduced, memberships, SHRINKAGE))
+        logits = evidence + reduced @ kernel + bias
+    return directions @ kernel, bias - mean @ directions @ kernel
+
+
+def over_bouts(chances: np.ndarray, run: np.ndarray) -> np.ndarray:
+    """Each row's mean with its neighbours in the same run, since activities come in bouts."""
+    total, counts = chances.copy(), np.ones((len(chances), 1))
+    for step in range(1, BOUT_REACH + 1):
+        together = (run[step:] == run[:-step])[:, None]
+        total[step:] += together * chances[:-step]
+        total[:-step] += together * chances[step:]
+        counts[step:] += together
+        counts[:-step] += together
+    return total / counts

@@ -1,112 +1,182 @@
-"""`adapt`: a small anywear trained on the sources, whose head is then refitted to the target's own structure."""
+"""`adapt`: a linear head on anywear, fitted to the sources and then to the target's own structure."""
 
-from dataclasses import asdict
+import os
+import sys
+import warnings
 from typing import Any
 
 import numpy as np
-from scipy.special import softmax
 
 from har_zoo import contract
-from har_zoo.adaptation import pseudo_labels
-from har_zoo.adaptation.domains import Domains, Sources
-from har_zoo.adaptation.pose import pose_likelihood
+from har_zoo.adaptation.domains import Domains, Sources, as_list
+from har_zoo.adaptation.mounting import find_mounting
+from har_zoo.adaptation.pseudo_labels import target_discriminant
 from har_zoo.datasets import Windows
+from har_zoo.datasets.copies import continuous_runs
 from har_zoo.errors import HarZooError
-from har_zoo.models import Classifier
-from har_zoo.models.anywear import FirstAnywear
-from har_zoo.pretraining import WornAnywhere
-from har_zoo.training import Plan, draw_evenly, seeded, train
-from har_zoo.training.linear import ABSENT, discriminant, softmax_regression
+from har_zoo.finetuning.heads import ridge_discriminant
+from har_zoo.hub.store import as_model
+from har_zoo.models import Anywear, Classifier
+from har_zoo.models.anywear.model import POSED_BLOCKS
+from har_zoo.models.classifier import encoder_of
+from har_zoo.models.encoders import copy_model
+from har_zoo.training import seeded
+from har_zoo.training.linear import ABSENT, Linear
 
-STAGES = ((48, 2), (64, 1), (96, 2), (96, 2), (128, 2))
-AUGMENTATIONS = ("pace", "amplitude", "mirror")
-STEPS = 600
-NETWORK_SHARE = 0.7  # of the evidence; the rest is a discriminant on the spectrum, which shifts less between positions
-SOURCE_SAMPLE, TARGET_SAMPLE = 3000, 8000
+SOURCE_SAMPLE, TARGET_SAMPLE, PROBES = 6000, 6000, 64
+STRETCH = 30  # a long recording is sampled in this many consecutive windows at a time
+LONGEST_WINDOW_S = 60
+# recipes/adapt.py runs the development tasks on which these were fixed.
+TEMPERATURE = 3.0  # a source's discriminant is too sure of itself on a target
+# The device's angle counts in full up to the first gap, and for the second share from the second gap on.
+GAPS, POSE_SHARES = (0.7, 1.15), (1.0, 0.3)
+FEWEST_A_CLASS = 25
+UNEVEN = 2.0  # times an equal share
 
 
-def adapt(source: Sources, target_x: Any, *, seed: int = 0, verbose: bool = False) -> Classifier:
-    """A classifier for the target, from labelled windows of 3, 6 or 9 channels.
+class NotAdaptedWarning(UserWarning):
+    """`adapt` judged that refitting to the target would do more harm than good."""
 
-    It trains from scratch and reads no target label. If the target is too uneven to adapt to safely, the
-    model is the source's own; `model.card.training["adapted"]` says which.
+
+def adapt(
+    source: Sources, target_x: Any, *, seed: int = 0, verbose: bool = False, encoder: Any = "anywear"
+) -> Classifier:
+    """A classifier for the target, from labelled windows of 3, 6 or 9 channels. It reads no target label.
+
+    Where it does not refit to the target, it warns and says why. `model.card.training` records what was done.
 
     Args:
         source: Labelled Windows, or a list or dict of them.
-        target_x: Unlabelled windows of the same shape and rate.
+        target_x: Unlabelled windows of the same shape and rate, or the path of recordings. The order in time is
+            used for recordings and for Windows, and not for a bare array.
         seed: It fixes this call, and no generator outside it.
-        verbose: Show progress.
+        verbose: Say what was found.
+        encoder: A trained anywear, by name, folder or model.
 
     Example:
         model = har_zoo.adapt(source, target.x)
     """
-    domains = Domains(source, target_x)
-    return SourceModel(domains, seed, verbose).adapted(domains)
+    if isinstance(target_x, str | os.PathLike):
+        from har_zoo.recordings import read_unlabelled
+
+        target_x = read_unlabelled(target_x, length=as_list(source)[0].x.shape[1], verbose=verbose)
+    model = Adaptation(Domains(source, target_x), encoder, seed).adapted()
+    found = model.card.training
+    if verbose:
+        print(account_of(found), file=sys.stderr)
+    elif not found["adapted"]:
+        warnings.warn(account_of(found), NotAdaptedWarning, 2)
+    return model
 
 
-class SourceModel:
-    """What the sources alone give. It can be adapted to any number of targets."""
+def account_of(found: dict[str, Any]) -> str:
+    """What `adapt` did, from the `training` on its model's card."""
+    turning = " The target's device is worn another way round, which the model undoes." if found["turned"] else ""
+    if found["adapted"]:
+        return f"Adapted: the head was refitted to the target's own windows.{turning}"
+    return f"Not adapted: the head is the sources' own, since {found['reason']}.{turning}"
 
-    def __init__(self, domains: Domains, seed: int = 0, verbose: bool = False, steps: int = STEPS) -> None:
+
+class Adaptation:
+    """The sources' discriminants on a trained anywear, and the target's mounting."""
+
+    def __init__(self, domains: Domains, encoder: Any = "anywear", seed: int = 0) -> None:
+        self.domains, self.seed, self.rng = domains, seed, np.random.default_rng(seed)
         self.classes, self.present = domains.source.classes, np.unique(domains.source.y)
         if len(self.present) < 2:
             raise HarZooError("The sources need windows of at least two classes.")
-        self.source = source = domains.source.only([self.classes[c] for c in self.present])
-        self.plan = Plan(steps, 96, 4e-3, decay=True, weight_decay=0.1, seed=seed)
+        source = domains.source.draw(SOURCE_SAMPLE // len(self.present) + 1, seed)
         for x in (source.x, domains.target):
             contract.check_units(x)
-        # A sensor that the target lacks is of no use to learn from.
-        source.x[:, :, ~domains.target.any(axis=(0, 1))] = 0
-        network, kernel = _train_network(source, self.plan, verbose)
-        sample = source.draw(SOURCE_SAMPLE // len(source.classes) + 1, seed)
-        with seeded(seed):
-            self.encoder = network.with_descriptors(sample.x[::6])
-        spectral = np.isin(self.encoder.features.block_names(), ["spectrum", "shape"])
-        features = self.encoder.predict(sample.x, verbose=0)[:, spectral].astype(np.float64)
-        spectral_kernel, bias = discriminant(features, np.eye(len(source.classes))[sample.y], 1.0)
-        self.kernel, self.bias = np.zeros((self.encoder.output_shape[1], len(bias))), (1 - NETWORK_SHARE) * bias
-        self.kernel[: len(kernel)], self.kernel[spectral] = (
-            NETWORK_SHARE * kernel,
-            (1 - NETWORK_SHARE) * spectral_kernel,
-        )
+        self.start = encoder_of(as_model(encoder))
+        self.encoder = _bridged(self.start, source, domains.target)
 
-    def unadapted(self) -> Classifier:
-        return self._classifier(self.kernel, self.bias)
+        embeddings, y = self.encoder.predict_vetted(source.x), np.searchsorted(self.present, source.y)
+        self.is_posed = np.isin(self.encoder.block_names(), POSED_BLOCKS)
+        self.whole = ridge_discriminant(embeddings, y, len(self.present))
+        kernel, bias = ridge_discriminant(embeddings[:, ~self.is_posed], y, len(self.present))
+        self.angle_free = np.zeros_like(self.whole[0]), bias
+        self.angle_free[0][~self.is_posed] = kernel
 
-    def adapted(self, domains: Domains) -> Classifier:
-        rng = np.random.default_rng(self.plan.seed)
-        x = domains.target[rng.permutation(len(domains.target))[:TARGET_SAMPLE]]
-        embeddings = self.encoder.predict(x, verbose=0)
-        logits, kernel, bias = embeddings @ self.kernel + self.bias, self.kernel, self.bias
-        # Self-training splits a class that dominates the target, and learns nothing from a handful of windows.
-        if safe := len(x) >= 10 * len(bias) and pseudo_labels.imbalance(logits) < pseudo_labels.MAX_IMBALANCE:
-            chances = softmax(logits, axis=1)
-            chances = pseudo_labels.normalise(chances * pose_likelihood(self.source, x, chances, rng))
-            kernel, bias = softmax_regression(
-                embeddings, pseudo_labels.refine_labels(embeddings, chances), 0.05, (kernel, bias)
-            )
-        model = self._classifier(kernel, bias)
-        model.card = domains.card(None, {"method": "adapt", "adapted": bool(safe), **asdict(self.plan)})
+        group = source.device * len(self.present) + y
+        self.mounting = find_mounting(self._pose_of, self._probes(), embeddings[:, self.is_posed], group)
+
+    def adapted(self) -> Classifier:
+        rows, run = self._target_sample()
+        embeddings = self.encoder.predict_vetted(self.domains.target[rows] @ self.mounting.axes)
+        kernel, bias = self.source_head(self.mounting.gap)
+        evidence = embeddings @ kernel + bias
+        reason = _reason_not_to(np.bincount(evidence.argmax(axis=1), minlength=len(bias)), self.mounting.gap)
+        if not reason:
+            kernel_change, bias_change = target_discriminant(embeddings, evidence, run)
+            kernel, bias = kernel + kernel_change, bias + bias_change
+        model = self._classifier((kernel, bias))
+        found = {"adapted": not reason, "reason": reason, "turned": self.mounting.is_turned}
+        found |= {"gap": round(self.mounting.gap, 2), "in_order": run is not None, "seed": self.seed}
+        model.card = model.encoder.card = self.domains.card(self.start, {"method": "adapt", **found})
         return model
 
-    def _classifier(self, kernel: np.ndarray, bias: np.ndarray) -> Classifier:
-        with seeded(self.plan.seed):
-            model = Classifier(self.encoder, self.classes, hidden=0)
-        spread = np.eye(len(self.classes))[self.present]
+    def _pose_of(self, x: np.ndarray) -> np.ndarray:
+        return self.encoder.predict_vetted(x)[:, self.is_posed]
+
+    def _probes(self) -> np.ndarray:
+        """Target windows, about as many of each activity, so that a common one does not decide alone."""
+        x = self.domains.target[self.rng.permutation(len(self.domains.target))[: 10 * PROBES]]
+        guess = (self.encoder.predict_vetted(x) @ self.angle_free[0] + self.angle_free[1]).argmax(axis=1)
+        chances = 1 / (np.bincount(guess)[guess] + 5)
+        return x[self.rng.choice(len(x), min(PROBES, len(x)), replace=False, p=chances / chances.sum())]
+
+    def _target_sample(self) -> tuple[np.ndarray, np.ndarray | None]:
+        """Rows of the target and, if its order is known, the unbroken run that each is in."""
+        count = len(self.domains.target)
+        run = continuous_runs(self.domains.target) if self.domains.target_has_order else None
+        if run is None or run[-1] == count - 1:
+            return self.rng.permutation(count)[:TARGET_SAMPLE], None
+        stretches = self.rng.permutation(-(-count // STRETCH))[: TARGET_SAMPLE // STRETCH]
+        rows = np.flatnonzero(np.isin(np.arange(count) // STRETCH, stretches))
+        return rows, run[rows] + np.r_[0, np.cumsum(np.diff(rows) > 1)]
+
+    def source_head(self, gap: float) -> Linear:
+        """The source model, for a target at this gap."""
+        share = np.interp(gap, GAPS, POSE_SHARES)
+        kernel, bias = (
+            (share * whole + (1 - share) * free) / TEMPERATURE for whole, free in zip(self.whole, self.angle_free)
+        )
+        return kernel, bias
+
+    def _classifier(self, head: Linear) -> Classifier:
+        with seeded(self.seed):
+            model = Classifier(copy_model(self.encoder), self.classes, hidden=0)
+        model.encoder.bridge.axes.assign(self.mounting.axes @ self.encoder.bridge.axes.numpy())
+        (kernel, bias), spread = head, np.eye(len(self.classes))[self.present]
         model.head.set_weights([kernel @ spread, bias @ spread + ABSENT * (1 - spread.sum(axis=0))])
         return model
 
 
-def _train_network(source: Windows, plan: Plan, verbose: bool) -> tuple[FirstAnywear, np.ndarray]:
-    field = float(np.median(np.linalg.norm(source.x[:, 0, 6:], axis=1))) or 1.0
-    with seeded(plan.seed):
-        network = FirstAnywear(source.x.shape[1], source.x.shape[2], source.rate, False, STAGES, field)
-        objective = WornAnywhere(network, source.classes, AUGMENTATIONS)
-    groups = [np.flatnonzero(source.y == c) for c in range(len(source.classes))]
+def _reason_not_to(counts: np.ndarray, gap: float) -> str:
+    """Why refitting would be unsafe for a target that the source model puts in classes by these `counts`."""
+    others = (counts.sum() - counts.max()) / (len(counts) - 1)
+    if others < FEWEST_A_CLASS:
+        return (
+            f"beside its commonest activity the target has about {others:.0f} windows a class, and "
+            f"{FEWEST_A_CLASS} are needed. Record more of the other activities"
+        )
+    if gap < GAPS[0] and counts.max() > UNEVEN * counts.mean():
+        return "the target already resembles the sources, and refitting would split its commonest activity"
+    return ""
 
-    def draw(rng: np.random.Generator, count: int) -> tuple[np.ndarray, np.ndarray]:
-        rows = draw_evenly(rng, groups, count)
-        return source.x[rows], source.y[rows]
 
-    train(objective, draw, plan, label="training on the sources" if verbose else None)
-    return network, np.asarray(objective.head_kernel())
+def _bridged(trained: Any, source: Windows, target: np.ndarray) -> Anywear:
+    """`trained` for windows like these. A sensor that either domain lacks would only tell them apart."""
+    if not isinstance(trained, Anywear) or not set(POSED_BLOCKS) < set(trained.block_names()):
+        raise HarZooError("adapt needs a whole anywear as its encoder. For others, use har_zoo.adaptation.MMD.")
+    length, channels = source.x.shape[1:]
+    if not 16 / contract.RATE <= length / source.rate <= LONGEST_WINDOW_S:
+        raise HarZooError(f"adapt takes windows of 0.32 to {LONGEST_WINDOW_S} s, not {length / source.rate:g} s.")
+    shape = {"length": length, "channels": channels, "rate": source.rate, "bridged": True, "card": None}
+    with seeded(0):
+        encoder = Anywear.from_config(trained.get_config() | shape)
+    encoder.features.set_weights(trained.features.get_weights())
+    if not (source.x[:, :, 3:6].any() and target[:, :, 3:6].any()):
+        encoder.bridge.axes.assign(np.eye(channels, contract.CHANNELS) * (np.arange(contract.CHANNELS) < 3))
+    return encoder

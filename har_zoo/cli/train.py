@@ -1,6 +1,5 @@
 """`demo`, `pretrain` and `adapt`."""
 
-import sys
 import time
 from pathlib import Path
 from typing import Annotated, Any
@@ -86,7 +85,7 @@ def adapt(
     labelled = Windows.concatenate([load_windows(name, labelled=True, **reader) for name in source])
     unlabelled = load_windows(target, labelled=False, **reader)
     start_keras()
-    model = har_zoo.adapt(labelled, unlabelled, seed=seed, verbose=sys.stderr.isatty())
+    model = har_zoo.adapt(labelled, unlabelled, seed=seed, verbose=True)
     shares = np.bincount(model.predict(unlabelled.x, verbose=0).argmax(axis=1), minlength=len(model.classes))
     print("The target, as the model labels it:")
     print(*(f"  {name!s:26}{share:5.0%}" for name, share in zip(model.classes, shares / shares.sum())), sep="\n")

@@ -13,23 +13,28 @@ RIDGE_FLOOR, RIDGE_PER_LABEL = 0.0006, 0.011  # as shares of the total variance;
 DOUBT = 0.02
 
 
-def fit_linear_head(embeddings: np.ndarray, y: np.ndarray, classes: int) -> Linear:
+def ridge_discriminant(embeddings: np.ndarray, y: np.ndarray, classes: int) -> Linear:
     """A discriminant that shrinks the more, the fewer the labels: with one a class, it picks the nearest."""
     mean = embeddings.mean(axis=0, dtype=np.float64)
-    x, memberships = embeddings - mean, np.eye(classes)[y]
-    present = memberships.any(axis=0)
-    ridge = (RIDGE_FLOOR + RIDGE_PER_LABEL * present.sum() / len(y)) * x.var(axis=0).sum() + 1e-12
-    kernel, bias = discriminant(x, memberships, ridge=ridge)
+    x = embeddings - mean
+    ridge = (RIDGE_FLOOR + RIDGE_PER_LABEL * len(np.unique(y)) / len(y)) * x.var(axis=0).sum() + 1e-12
+    kernel, bias = discriminant(x, np.eye(classes)[y], ridge=ridge)
+    return kernel, bias - mean @ kernel
 
-    # A discriminant is far too sure of itself, so its logits are scaled to fit softened labels.
-    logits = (x @ kernel + bias)[:, present]
+
+def fit_linear_head(embeddings: np.ndarray, y: np.ndarray, classes: int) -> Linear:
+    """`ridge_discriminant`. It is far too sure of itself, so its logits are scaled to fit softened labels."""
+    kernel, bias = ridge_discriminant(embeddings, y, classes)
+    memberships = np.eye(classes)[y]
+    present = memberships.any(axis=0)
+    logits = (embeddings @ kernel + bias)[:, present]
     softened = (1 - DOUBT) * memberships[:, present] + DOUBT / present.sum()
 
     def loss(log_scale: float) -> float:
         return -np.sum(softened * log_softmax(np.exp(log_scale) * logits, axis=1))
 
     scale = np.exp(optimize.minimize_scalar(loss, bounds=(-12, 2)).x)
-    return scale * kernel, np.where(present, scale * (bias - mean @ kernel), ABSENT)
+    return scale * kernel, np.where(present, scale * bias, ABSENT)
 
 
 def fit_paper_head(head: Head, embeddings: np.ndarray, y: np.ndarray, held_out: Pair | None, plan: Plan) -> int:

@@ -7,15 +7,14 @@ import pandas as pd
 
 import har_zoo
 from adaptation_papers.tasks import dataset_of, tnnar_task, vacda_task
+from adaptation_papers.zoo_start import PAPERS_SETS, adapt_scores, encoder_from, encoder_settings
 from grid import Cell, Job
 from grid.tables import NOT_RUN, beside, markdown, mean_and_spread, with_columns
 from har_zoo.datasets import Windows
 
 TASKS = {"tnnar": tnnar_task, "vacda": vacda_task}
 PAPERS = {"tnnar": "TNNAR", "vacda": "VaCDA"}
-ADAPT_STEPS = {"smoke": 3, "cpu": 600, "paper": 600}
 GENTLE = ["small_rotation", "amplitude"]  # MMD's own augmentations
-_source_models: dict = {}
 
 
 def accuracy(model, test: Windows) -> float:
@@ -80,22 +79,19 @@ class Network:
         return Column(f"{self.method} {self.variant}".strip(), printed)
 
 
-def ours(paper: str, method: str, sources: list, target: str, dataset: str, steps: int, seed: int) -> dict:
-    """`har_zoo.adapt` and its own source model, on the task as it is and with a target that is 70% one class."""
-    from har_zoo.adaptation.domains import Domains
-    from har_zoo.adaptation.self_training import SourceModel
-
-    task, row = TASKS[paper](sources, target), {}
-    key = (paper, *sources, dataset_of(target), steps, seed)
-    if key not in _source_models:  # tasks with the same sources come one after another
-        _source_models.clear()
-        _source_models[key] = SourceModel(Domains(task.sources, task.target.x), seed, steps=steps)
-    model = _source_models[key]
+def ours(paper: str, method: str, sources: list, target: str, dataset: str, anywear: dict, seed: int, job: Job) -> dict:
+    """`har_zoo.adapt` and its baselines, on the task as it is and with a target that is 70% one class."""
+    task, encoder, row = TASKS[paper](sources, target), encoder_from(anywear, job), {}
     for prefix, case in (("", task), ("skewed_", task.skewed(seed))):
-        adapted = model.adapted(Domains(case.sources, case.target.x))
-        row |= {f"{prefix}score": accuracy(adapted, case.test), f"{prefix}adapted": adapted.card.training["adapted"]}
-        row[f"{prefix}unadapted"] = accuracy(model.unadapted(), case.test)
+        scores = adapt_scores(case, case.target.x, encoder, seed, "accuracy")
+        row |= {prefix + name: value for name, value in scores.items()}
     return row
+
+
+def ours_cell(paper: str, table: str, sources: list, target: str, seed: int, job: Job) -> Cell:
+    anywear = encoder_settings(PAPERS_SETS, job)
+    cell = task_cell(ours, table, sources, target, 10, paper=paper, method="adapt", anywear=anywear, seed=seed)
+    return replace(cell, datasets=[*cell.datasets, *anywear.get("sources", ())], places={"job": job})
 
 
 def hub_model(name: str, method: str, network: str, dataset: str, steps: int, job: Job) -> dict:
@@ -194,8 +190,9 @@ def score_table(tasks: list[tuple[str, pd.DataFrame, pd.Series]], columns: dict[
 
 
 SAFETY_COLUMNS = {
-    "No adaptation": Column("adapt", result="unadapted"),
+    "ActivityClassifier": Column("adapt", result="classifier"),
+    "Source model": Column("adapt", result="unadapted"),
     "adapt": Column("adapt"),
-    "70% one class: no adaptation": Column("adapt", result="skewed_unadapted"),
+    "70% one class: source model": Column("adapt", result="skewed_unadapted"),
     "70% one class: adapt": Column("adapt", result="skewed_score"),
 }

@@ -52,6 +52,7 @@ SCORING = [
     *_both_ways("pdiot:chest", "pdiot:pocket", (*GAITS, "shuffling", "miscellaneous")),
     *_both_ways("uci:waist", "pdiot:pocket", (*GAITS[:1], *GAITS[2:], *POSTURES)),
 ]
+SMOKE = [Shift("simulated:pocket", "simulated:pocket", GAITS, mirrored=True)]
 CONDITIONS = ("even", "70% one class", "a third absent", "one class untaught", "a recording")
 
 

@@ -31,6 +31,8 @@ def train_classifier(upright: Anywear, sources: Sequence[str], steps: int, work:
     progress = train(objective, Mixture(corpus), plan, checkpoints=work / "checkpoints", data=[corpus.x])
     kernel = np.asarray(objective.head_kernel())[:, : len(CLASSES)]
     model.head.set_weights([SHARPNESS * kernel, np.zeros(len(CLASSES))])
+    model.set_weights([weight.astype("float16") for weight in model.get_weights()])  # score what ships
     training = {"method": "WornAnywhere", **asdict(plan), "core_seconds": round(progress.core_seconds)}
+    training["upright"] = upright.card.training
     model.card = Card(base="anywear", input=upright.card.input, datasets=corpus.datasets, training=training)
     return model

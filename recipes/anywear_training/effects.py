@@ -83,7 +83,9 @@ def leaning(x: np.ndarray, rng: np.random.Generator, spread: float) -> np.ndarra
 def shaken(x: np.ndarray, ride: np.ndarray, rng: np.random.Generator, strength: tuple[float, float]) -> np.ndarray:
     """`x` with the vibration of the windows `ride`, whose vertical becomes its own."""
     gravity = gravity_of(ride)
-    matrices = _upright_frames(gravity[:, 0, :3], rng).transpose(0, 2, 1) @ _upright_frames(gravity_of(x)[:, 0, :3], rng)
+    matrices = _upright_frames(gravity[:, 0, :3], rng).transpose(0, 2, 1) @ _upright_frames(
+        gravity_of(x)[:, 0, :3], rng
+    )
     shaking = _smoothed(turned(ride - gravity, matrices), rng, 1) * _per_window(log_uniform(rng, *strength, len(x)))
     shaking[..., 3:] *= _has_gyroscope(x)
     return x + shaking

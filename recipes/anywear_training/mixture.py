@@ -102,12 +102,16 @@ class Mixture:
         return np.cumsum(weights / weights.sum()) if weights.any() else np.empty(0)
 
     def _windows(self, chances: np.ndarray, speed: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-        return changes.cropped(self.corpus.x, np.searchsorted(chances, rng.random(len(speed)) * chances[-1]), speed, rng)
+        return changes.cropped(
+            self.corpus.x, np.searchsorted(chances, rng.random(len(speed)) * chances[-1]), speed, rng
+        )
 
     def _draw(self, stream: Stream, chances: np.ndarray, count: int, rng: np.random.Generator) -> np.ndarray:
         speed = changes.log_uniform(rng, *stream.pace, count)
         x = self._windows(chances, -speed if stream.backwards else speed, rng)
-        x = changes.scaled(x, changes.log_uniform(rng, *stream.vigour, count)[:, None] * rng.lognormal(0, 0.15, (count, 6)))
+        x = changes.scaled(
+            x, changes.log_uniform(rng, *stream.vigour, count)[:, None] * rng.lognormal(0, 0.15, (count, 6))
+        )
         if stream.effect:
             x = stream.effect(x, rng)
         if stream.label not in ("still", "vehicle"):

@@ -1,9 +1,10 @@
 """Trains anywear's two networks, each by itself and once, and keeps them for the cells that share them."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 from pathlib import Path
 
+import numpy as np
 from filelock import FileLock
 
 import har_zoo
@@ -12,13 +13,15 @@ from anywear_training.episodes import EPISODE, Episodes, class_names
 from anywear_training.objective import FewLabels
 from anywear_training.singles import WithSingles
 from grid.cells import digest
-from har_zoo import contract
+from har_zoo import contract, datasets
 from har_zoo.hub.card import Card
 from har_zoo.models import Anywear
 from har_zoo.training import Plan, seeded, train
 
 NETWORKS = ("upright", "device")
 SINGLES, UPRIGHT_EPISODE_WEIGHT, DEVICE_EPISODES = 104, 0.3, 4
+# The networks are trained apart, so neither knows its weight beside the other. Chosen on non-test subjects.
+VARIANCES = {("activity",): 0.6, ("early_stages",): 0.5, ("spectrum", "axes", "device"): 3.8}
 
 
 def trained_network(network: str, sources: Sequence[str], steps: int, work: Path) -> Anywear:
@@ -44,4 +47,27 @@ def _train(network: str, sources: Sequence[str], steps: int, work: Path) -> Anyw
     progress = train(objective, draw, plan, checkpoints=work / "checkpoints", data=[corpus.x], label=network)
     training = {**asdict(plan), "core_seconds": round(progress.core_seconds), **progress.logs}
     model.card = Card(input=contract.describe(), datasets=corpus.datasets, training=training)
+    return model
+
+
+def trained_anywear(sources: Sequence[str], steps: Mapping[str, int], work: Path) -> Anywear:
+    """Both networks side by side, with each block at its share of the embedding's variance."""
+    parts = [trained_network(name, sources, steps[name], work) for name in NETWORKS]
+    with seeded(0):
+        model = Anywear()
+    for own, part in zip(model.features.networks, parts, strict=True):
+        own.set_weights(part.features.get_weights())
+    sample = np.concatenate(
+        [datasets.load(name, "all", step=512).without_test_subjects().draw(20).x for name in sources]
+    )
+    variance, block = model.predict_vetted(sample).var(axis=0), model.block_names()
+    log_scale = np.zeros(len(block))
+    for names, share in VARIANCES.items():
+        log_scale[np.isin(block, names)] = np.log(share / variance[np.isin(block, names)].sum()) / 2
+    for own, change in zip(model.features.networks, np.split(log_scale, [parts[0].output_shape[1]])):
+        own.gain.log_gain.assign_add(change.astype(np.float32))
+    model.set_weights([weight.astype("float16") for weight in model.get_weights()])  # score what ships
+    training = {"method": "episodes", **{name: part.card.training for name, part in zip(NETWORKS, parts)}}
+    training["core_seconds"] = sum(part.card.training["core_seconds"] for part in parts)
+    model.card = Card(input=contract.describe(), datasets=parts[0].card.datasets, training=training)
     return model

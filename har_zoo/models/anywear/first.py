@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict
-from typing import Any, Self
+from typing import Any
 
 import keras
 import numpy as np
@@ -12,29 +12,9 @@ from har_zoo.contract import CHANNELS, LENGTH, RATE
 from har_zoo.errors import HarZooError
 from har_zoo.layers.base import Part, Shape, Tensor, as_float32, constant, unit_length
 from har_zoo.layers.trunk import ConvTrunk
-from har_zoo.models.anywear.descriptors import Descriptors, DescriptorSizes
+from har_zoo.models.anywear.first_descriptors import Descriptors, DescriptorSizes
 from har_zoo.models.anywear.motion import UprightMotion
 from har_zoo.models.base import Encoder
-from har_zoo.models.prediction import outputs
-
-# These set a new model's weights, and play no part once it has them.
-LEARNED_SPREAD = 0.75  # of trained unit-length embeddings about their mean
-INTERACTION_SPREAD = 0.85
-# The spread of each block of descriptors, where the learned block's is 1. Chosen on non-test subjects.
-BLOCK_WEIGHTS = {
-    "spectrum": 2.5,
-    "incline": 0.6,
-    "unsigned_axes": 0.75,
-    "axis_spectrum": 0.6,
-    "shape": 0.4,
-    "pose": 0.4,
-    "sway": 0.5,
-    "axes": 0.5,
-    "kernels": 0.85,
-    "unsigned_kernels": 0.65,
-    "early_stages": 1.3,
-    "interactions": 0.65,
-}
 
 
 class AnywearFeatures(Part):
@@ -56,7 +36,7 @@ class AnywearFeatures(Part):
         interacting = sum(list(fixed.values())[: sizes.interacting_blocks])
         self.offset = self.add_weight((columns,), "zeros", trainable=False, name="offset")
         self.gain = self.add_weight((columns,), keras.initializers.Constant(0.05), trainable=False, name="gain")
-        normal = keras.initializers.RandomNormal(stddev=INTERACTION_SPREAD, seed=1)
+        normal = keras.initializers.RandomNormal(stddev=0.85, seed=1)
         self.mixing = self.add_weight((interacting, sizes.interactions), normal, trainable=False, name="mixing")
 
     def call(self, x: Tensor, training: bool = False) -> Tensor:
@@ -121,19 +101,3 @@ class FirstAnywear(Encoder):
             working_rate=working_rate,
             descriptor_sizes=asdict(sizes),
         )
-
-    def with_descriptors(self, x: np.ndarray) -> Self:
-        """This network with the descriptors beside it, each block scaled to its weight on the windows `x`."""
-        full = self.from_config(self.get_config() | {"descriptors": True, "card": None})
-        features = full.features
-        features.trunk.set_weights(self.features.trunk.get_weights())
-        is_fixed = features.block_names() != "learned"
-        names = features.block_names()[is_fixed]
-        for _ in range(2):  # the interactions depend on how the other blocks are scaled
-            embedded = outputs(full, x)
-            raw = embedded[:, is_fixed] / features.gain.numpy() + features.offset.numpy()
-            spread = {name: np.sqrt(raw[:, names == name].var(axis=0).sum() + 1e-4) for name in set(names)}
-            gains = [LEARNED_SPREAD * BLOCK_WEIGHTS[name] / spread[name] for name in names]
-            features.offset.assign(raw.mean(axis=0))
-            features.gain.assign(np.array(gains, np.float32))
-        return full

@@ -10,12 +10,14 @@ from har_zoo.contract import CHANNELS, LENGTH, RATE
 from har_zoo.errors import HarZooError
 from har_zoo.layers.base import Part, Shape, Tensor, as_float32, unit_length
 from har_zoo.layers.trunk import ConvTrunk
+from har_zoo.models.anywear.bridge import Bridge
 from har_zoo.models.anywear.motion import DeviceMotion, UprightMotion
 from har_zoo.models.anywear.spectrum import Spectrum
 from har_zoo.models.base import Encoder
 
 Stages = Sequence[Sequence[int]]
 MEAN_FLOOR = 0.1
+POSED_BLOCKS = ("axes", "device")  # the other blocks ignore the device's angle
 
 
 class Gain(Part):
@@ -89,6 +91,7 @@ class Anywear(Encoder):
         working_rates: The rates to which the two networks lower the signal.
         bands_hz: The middle of each band of the spectrum.
         noise: In m/s² and rad/s. Below these levels, devices differ by their noise alone.
+        bridged: Bring windows to 50 Hz and six channels first, so that the hub's weights suit any device.
 
     Example:
         embeddings = har_zoo.models.anywear().predict(x)
@@ -109,22 +112,23 @@ class Anywear(Encoder):
         working_rates: Sequence[float] = (25, 12.5),
         bands_hz: Sequence[float] = (0.4, 0.8, 1.2, 1.6, 2.0, 2.4, 2.8, 3.4, 4.1, 5.1, 6.4, 8.2, 11.0, 15.0, 21.0),
         noise: Sequence[float] = (0.005, 0.0015),
+        bridged: bool = False,
         **kwargs: Any,
     ) -> None:
         if channels not in (3, 6, 9) or length < 16:
             raise HarZooError(f"anywear takes at least 16 samples of 3, 6 or 9 channels, not {length} of {channels}.")
+        bridge = Bridge(length, channels, rate) if bridged else None
+        taken = (length, channels, rate) if bridge is None else (bridge.length, CHANNELS, RATE)
         networks: list[UprightNetwork | DeviceNetwork] = []
         if stages:
-            upright = UprightMotion(length, channels, rate, field, working_rates[0])
-            networks.append(UprightNetwork(upright, stages, early_stages))
+            networks.append(UprightNetwork(UprightMotion(*taken, field, working_rates[0]), stages, early_stages))
         if descriptors:
-            spectrum = Spectrum(length, channels, rate, bands_hz, noise)
-            motion = DeviceMotion(length, channels, rate, working_rates[1])
+            spectrum, motion = Spectrum(*taken, bands_hz, noise), DeviceMotion(*taken, working_rates[1])
             networks.append(DeviceNetwork(spectrum, motion, device_stages))
         features = SideBySide(networks)
 
-        self.connect("anywear", length, channels, [features], **kwargs)
-        self.features, self.rate = features, rate
+        self.connect("anywear", length, channels, [features] if bridge is None else [bridge, features], **kwargs)
+        self.bridge, self.features, self.rate = bridge, features, rate
 
         self.configure(
             rate=rate,
@@ -136,6 +140,7 @@ class Anywear(Encoder):
             working_rates=working_rates,
             bands_hz=bands_hz,
             noise=noise,
+            bridged=bridged,
         )
 
     def block_names(self) -> np.ndarray:

@@ -1,0 +1,74 @@
+"""har_zoo.adapt beside its baselines: on the tasks that fixed its settings, and on datasets that played no part."""
+
+import sys
+from itertools import product
+
+import pandas as pd
+
+from adaptation_papers.shifts import CONDITIONS, DEVELOPMENT, SCORING, SMOKE, task_for
+from adaptation_papers.zoo_start import DEVELOPMENT_SETS, adapt_scores, encoder_from, encoder_settings
+from grid import Cell, Job, run_recipe
+from grid.tables import markdown, write_sections
+
+TABLES = {"development": DEVELOPMENT, "scoring": SCORING}
+SHIFTS = {str(shift): shift for shift in (*DEVELOPMENT, *SCORING, *SMOKE)}
+SEEDS = {"development": 1, "scoring": 3}
+COLUMNS = {"classifier": "ActivityClassifier", "unadapted": "Source model", "score": "adapt"}
+
+
+def shifted(table: str, task: str, seed: int, anywear: dict, job: Job) -> list:
+    encoder, rows = encoder_from(anywear, job), []
+    for condition in CONDITIONS:
+        case = task_for(SHIFTS[task], condition, seed)
+        target = case.target if condition == "a recording" else case.target.x
+        rows.append({"condition": condition, **adapt_scores(case, target, encoder, seed, "macro_f1")})
+    return rows
+
+
+def grid(job: Job) -> list[Cell]:
+    cells = []
+    for table, shifts in ({"development": SMOKE} if job.budget == "smoke" else TABLES).items():
+        anywear = encoder_settings(DEVELOPMENT_SETS if table == "development" else (), job)
+        for shift, seed in product(shifts, range(SEEDS[table])):
+            settings = {"table": table, "task": str(shift), "seed": seed, "anywear": anywear}
+            needs = [*anywear.get("sources", ()), *(domain.split(":")[0] for domain in (shift.source, shift.target))]
+            cells.append(Cell(shifted, settings, [table], needs, seconds=20, places={"job": job}))
+    return cells
+
+
+def _means(rows: pd.DataFrame) -> dict:
+    return {title: f"{rows[column].mean():.1f}" for column, title in COLUMNS.items()}
+
+
+def _summary(rows: pd.DataFrame) -> str:
+    lines = []
+    for condition, own in [*rows.groupby("condition", sort=False), ("**all**", rows)]:
+        tasks = own.groupby(["task", "condition"])[list(COLUMNS)].mean()
+        lead = tasks.score - tasks[["classifier", "unadapted"]].max(axis=1)
+        lines.append(
+            {
+                "Target": condition,
+                **_means(own),
+                "Refitted": f"{own.adapted.mean():.0%}",
+                "Worst lead": f"{lead.min():+.1f}",
+            }
+        )
+    return markdown(lines)
+
+
+def report(rows: pd.DataFrame, job: Job) -> None:
+    sections = {"": "Macro-F1 on the target's test subjects. The worst lead is over the better baseline, task by task."}
+    for table, own in rows.groupby("table"):
+        sections[f"{table.capitalize()}: by kind of target"] = _summary(own)
+        lines = []
+        for task, of_task in own.groupby("task", sort=False):
+            even, skewed = (of_task[of_task.condition == condition] for condition in CONDITIONS[:2])
+            spread = f" ± {even.score.std():.1f}" if len(even) > 1 else ""
+            line = {"Task": task, **_means(even), "adapt, 70% one class": f"{skewed.score.mean():.1f}"}
+            lines.append(line | {"adapt": line["adapt"] + spread})
+        sections[f"{table.capitalize()}: by task"] = markdown(lines)
+    write_sections(job.output / "tables.md", "adapt", sections)
+
+
+if __name__ == "__main__":
+    sys.exit(run_recipe(__file__, grid, report))
