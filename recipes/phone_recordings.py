@@ -17,7 +17,7 @@ RIDES = {"car", "bus", "train"}
 
 
 def judge(model, folder: Path) -> list[dict]:
-    """A recording is right when its longest activity is its label. The postures count as one, and a ride may be still."""
+    """It is right when its longest activity is its label. Postures count as one, and a ride may be still."""
     rows = []
     for case in pd.read_csv(folder / "index.csv").itertuples():
         spent = timeline.time_spent(har_zoo.predict(folder / case.path, model, verbose=False))

@@ -57,7 +57,6 @@ UNSTORED: dict[str, dict[str, Any]] = {
         "projection": 64,
     },
 }
-RENAMED = {"Anywear": "FirstAnywear"}
 # The arguments of the objectives that wrote checkpoints, in their order and with their defaults.
 OBJECTIVE_ARGUMENTS: dict[str, dict[str, Any]] = {
     "MAE": {"mask_ratio": 0.6, "decoder_depth": None, "decoder_width": None},
@@ -71,10 +70,11 @@ CHECKPOINT_NAMES = "?" * 16 + ".safetensors"
 def upgrade_config(config: dict[str, Any]) -> dict[str, Any]:
     """One of our models' configs, from a folder, a `.keras` file or a pickle."""
     if config["format_version"] == 1:
-        kind = config["kind"]
-        config = UNSTORED.get(kind, {}) | config | {"kind": RENAMED.get(kind, kind), "format_version": 2}
+        config = UNSTORED.get(config["kind"], {}) | config | {"format_version": 2}
         if "std" in config and config["std"] is None:
             config["std"] = _default_std(config["channels"])
+    if config["kind"] == "Anywear" and "descriptor_sizes" in config:
+        config = config | {"kind": "FirstAnywear"}
     return config
 
 
@@ -129,7 +129,7 @@ def _as_format_1(node: Any) -> Any:
     node = {key: _as_format_1(value) for key, value in node.items()}
     if node.get("registered_name") != registration.MODEL:
         return node
-    kind = {new: old for old, new in RENAMED.items()}.get(node["class_name"], node["class_name"])
+    kind = node["class_name"].replace("FirstAnywear", "Anywear")
     added = {"kind", "format_version", *UNSTORED.get(kind, {})}
     config = {key: value for key, value in node["config"].items() if key not in added}
     if "std" in config and config["std"] == _default_std(config["channels"]) and not any(config["mean"]):

@@ -33,7 +33,8 @@ class Predictor:
         starts = range(0, len(x), size)
         self.windows, self.calls = self.windows + len(x), self.calls + 1
         little_used = self.windows <= (EAGER_WINDOWS if model.xla else BATCH) and self.calls <= EAGER_CALLS
-        if little_used and backend.EAGER_IS_QUICK:
+        is_compiled = size in self.compiled or _key(model, size) in _shared
+        if little_used and backend.EAGER_IS_QUICK and not is_compiled:
             return np.concatenate([backend.run_eagerly(model, x[start : start + size]) for start in starts])
         if size not in self.compiled:
             self.compiled[size] = _compile(model, size)
@@ -61,11 +62,16 @@ def outputs(model: Any, x: np.ndarray) -> np.ndarray:
     return backend.run_eagerly(model, x)
 
 
+def _key(model: Any, batch_size: int) -> Hashable | None:
+    """None for a model that can share with no other."""
+    blueprint = model.blueprint()
+    return None if blueprint is None else (blueprint, batch_size, model.window_shape, model.xla)
+
+
 def _compile(model: Any, batch_size: int) -> Callable:
-    shape, blueprint = (batch_size, *model.window_shape), model.blueprint()
-    if blueprint is None:
+    shape, key = (batch_size, *model.window_shape), _key(model, batch_size)
+    if key is None:
         return backend.compile_forward(model, shape, model.xla)
-    key = blueprint, shape, model.xla
     function = _shared.pop(key, None) or backend.compile_forward(model, shape, model.xla)
     _shared[key] = function
     for oldest in list(_shared)[:-SHARED_FUNCTIONS]:

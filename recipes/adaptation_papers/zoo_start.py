@@ -47,6 +47,6 @@ def adapt_scores(task: Task, target: Any, encoder: Any, seed: int, measure: str)
     labels = {
         name: adaptation.present[(as_worn @ kernel + bias).argmax(axis=1)] for name, (kernel, bias) in heads.items()
     }
-    labels["score"] = adapted.predict_vetted(test.x).argmax(axis=1)
+    labels["score"] = adapted.head.predict_vetted(adapted.encoder.predict_vetted(test.x)).argmax(axis=1)
     scores = {name: round(getattr(Scores(test.y, y, test.classes), measure), 2) for name, y in labels.items()}
     return scores | {name: adapted.card.training[name] for name in ("adapted", "turned", "gap")}
