@@ -54,7 +54,7 @@ class ActivityClassifier(ClassifierMixin, TransformerMixin, BaseEstimator):
         return self
 
     def predict_proba(self, X: Any) -> np.ndarray:
-        return self.to_keras().predict(self.model_.check(X), verbose=0)
+        return self.to_keras().predict_vetted(self.model_.check(X))
 
     def predict(self, X: Any) -> np.ndarray:
         best = self.predict_proba(X).argmax(axis=1)

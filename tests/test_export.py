@@ -34,6 +34,15 @@ def test_the_int8_classifier_is_small_and_agrees(wearers):
     assert json.loads(done.about.read_text())["input"]["rate_hz"] == 50
 
 
+def test_the_int8_encoder_is_small_and_needs_no_recent_runtime():
+    from ai_edge_litert.schema_py_generated import ModelT
+
+    done = har_zoo.export("anywear", "a.tflite", "litert", int8=True)
+    notes = ModelT.InitFromPackedBuf(done.path.read_bytes(), 0)
+    (oldest,) = (notes.buffers[entry.buffer].data for entry in notes.metadata if entry.name == b"min_runtime_version")
+    assert done.bytes < 1.5e6 and tuple(map(int, bytes(oldest).rstrip(b"\0").split(b"."))) <= (2, 14, 0)
+
+
 def test_an_export_that_differs_is_not_written(tiny_encoder, monkeypatch):
     def wrong(model, path, about, int8):
         path.write_text("wrong")

@@ -2,6 +2,7 @@
 
 import copy
 import inspect
+import io
 import json
 import pickle
 import sys
@@ -68,6 +69,15 @@ def test_format_1_objectives(name, old):
     folder, expected = old
     objective = keras.models.load_model(folder / f"{name}.keras")
     assert type(objective).__name__ == name
+    assert relative_error(objective.predict(expected["x"][:3], verbose=0), expected[name]) < 1e-4
+
+
+@pytest.mark.parametrize(("module", "name"), [("discrepancy", "MMD"), ("adversarial", "CALDA")])
+def test_format_1_pickled_objectives(module, name, old):
+    """Keras pickles a model as a call of its class, by that release's module, on the bytes of its .keras file."""
+    folder, expected = old
+    kind = pickle.loads(f"char_zoo.adaptation.{module}\n{name}\n.".encode())
+    objective = kind._unpickle_model(io.BytesIO((folder / f"{name}.keras").read_bytes()))
     assert relative_error(objective.predict(expected["x"][:3], verbose=0), expected[name]) < 1e-4
 
 

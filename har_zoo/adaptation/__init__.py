@@ -1,5 +1,7 @@
 """Domain adaptation: Keras models that train on labelled sources and an unlabelled target."""
 
+import sys
+
 from har_zoo.adaptation.calda import CALDA
 from har_zoo.adaptation.codats import CoDATS
 from har_zoo.adaptation.crosshar import CrossHAR
@@ -13,3 +15,7 @@ from har_zoo.adaptation.vacda import VaCDA
 
 # The methods. Tests and recipes go through this list.
 __all__ = ["CALDA", "DAN", "MMD", "CoDATS", "CrossHAR", "DeepCORAL", "STranGAN", "SourceOnly", "VaCDA"]
+
+# Pickles from release 0.1 look for the methods in these two modules.
+for _module in ("adversarial", "discrepancy"):
+    sys.modules[f"{__name__}.{_module}"] = sys.modules[__name__]

@@ -7,28 +7,24 @@ from scipy.special import log_softmax
 from har_zoo.models.classifier import Head
 from har_zoo.training import Plan
 from har_zoo.training.labelled import Pair, fit_to_labels
-from har_zoo.training.linear import ABSENT, Linear, discriminant
+from har_zoo.training.linear import ABSENT, Linear, labelled_discriminant
 
 RIDGE_FLOOR, RIDGE_PER_LABEL = 0.0006, 0.011  # as shares of the total variance; chosen on non-test subjects
-DOUBT = 0.02
+DOUBT, SCALING_SAMPLE = 0.02, 5000
 
 
 def ridge_discriminant(embeddings: np.ndarray, y: np.ndarray, classes: int) -> Linear:
     """A discriminant that shrinks the more, the fewer the labels: with one a class, it picks the nearest."""
-    mean = embeddings.mean(axis=0, dtype=np.float64)
-    x = embeddings - mean
-    ridge = (RIDGE_FLOOR + RIDGE_PER_LABEL * len(np.unique(y)) / len(y)) * x.var(axis=0).sum() + 1e-12
-    kernel, bias = discriminant(x, np.eye(classes)[y], ridge=ridge)
-    return kernel, bias - mean @ kernel
+    return labelled_discriminant(embeddings, y, classes, RIDGE_FLOOR + RIDGE_PER_LABEL * len(np.unique(y)) / len(y))
 
 
 def fit_linear_head(embeddings: np.ndarray, y: np.ndarray, classes: int) -> Linear:
     """`ridge_discriminant`. It is far too sure of itself, so its logits are scaled to fit softened labels."""
     kernel, bias = ridge_discriminant(embeddings, y, classes)
-    memberships = np.eye(classes)[y]
-    present = memberships.any(axis=0)
-    logits = (embeddings @ kernel + bias)[:, present]
-    softened = (1 - DOUBT) * memberships[:, present] + DOUBT / present.sum()
+    present = np.bincount(y, minlength=classes) > 0
+    rows = np.random.default_rng(0).permutation(len(y))[:SCALING_SAMPLE]
+    logits = (embeddings[rows] @ kernel + bias)[:, present]
+    softened = (1 - DOUBT) * (y[rows, None] == np.flatnonzero(present)) + DOUBT / present.sum()
 
     def loss(log_scale: float) -> float:
         return -np.sum(softened * log_softmax(np.exp(log_scale) * logits, axis=1))

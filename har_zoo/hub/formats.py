@@ -62,6 +62,8 @@ def write_litert(model: keras.Model, path: Path, about: dict[str, Any], int8: bo
         converter = tf.lite.TFLiteConverter.from_saved_model(folder, signature_keys=["serving_default"])
         converter.target_spec.supported_ops = [tf.lite.OpsSet.TFLITE_BUILTINS]
         converter.optimizations = [tf.lite.Optimize.DEFAULT] if int8 else []
+        # A scale for each output takes version 12 of FULLY_CONNECTED, which runtimes before 2.17 lack.
+        converter._experimental_disable_per_channel_quantization_for_dense_layers = True
         path.write_bytes(converter.convert())
 
     def run(x: np.ndarray) -> list[np.ndarray]:

@@ -47,12 +47,14 @@ class Predictor:
 
         if len(starts) == 1:
             return run(0).copy()  # a backend may hand over memory that is read-only
-        progress, results = keras.utils.Progbar(len(starts), verbose=1 if verbose == "auto" else verbose), []
+        progress = keras.utils.Progbar(len(starts), verbose=1 if verbose == "auto" else verbose)
         with ThreadPoolExecutor(min(os.cpu_count() or 1, THREADS)) as pool:
-            for result in pool.map(run, starts):
-                results.append(result)
-                progress.update(len(results))
-        return np.concatenate(results)
+            for done, (start, result) in enumerate(zip(starts, pool.map(run, starts)), 1):
+                if not start:  # filled as they come, since embeddings can be larger than their windows
+                    results = np.empty((len(x), *result.shape[1:]), result.dtype)
+                results[start : start + size] = result
+                progress.update(done)
+        return results
 
 
 def outputs(model: Any, x: np.ndarray) -> np.ndarray:
