@@ -178,7 +178,7 @@ def report(rows: pd.DataFrame, job: Job) -> None:
     }
     if ran := [task for task in single if len(task[1])]:
         sections["What each part contributes"] = ablation_table(ran)
-        sections["adapt and its own source model"] = score_table(ran, SAFETY_COLUMNS)
+        sections["adapt beside its baselines"] = score_table(ran, SAFETY_COLUMNS)
     if len(chosen := rows[rows.kind == "selection"]):
         plot_selection(chosen, job.output / "figure4.png")
         sections["The selectors"] = selection_table(chosen)

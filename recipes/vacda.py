@@ -83,7 +83,7 @@ def report(rows: pd.DataFrame, job: Job) -> None:
         "": f"Micro-F1 at the {job.budget} budget, ± the spread where there are several seeds, "
         "with the paper's figure in brackets. WISDM's cross-person tasks use other subjects than the paper's."
     }
-    safety, ablations, groups = {}, {}, {}
+    ablations, groups = {}, {}
     for table, tasks in VACDA_TABLES.items():
         found = []
         for (sources, target), (_, printed) in zip(tasks, PRINTED[PRINTED.table == table].iterrows(), strict=True):
@@ -94,17 +94,17 @@ def report(rows: pd.DataFrame, job: Job) -> None:
             if (own.variant == ABLATION.variant).any():
                 ablations.setdefault(f"{dataset_of(target)}\n{TITLES[table]}", []).append(own)
         sections[f"Table {table}: {TITLES[table]}"] = score_table(found, COLUMNS)
-        safety[f"adapt and its own source model: {TITLES[table]}"] = score_table(
-            [t for t in found if len(t[1])], SAFETY_COLUMNS
-        )
     if groups:
         sections["Every table's mean"] = markdown(
             [score_line(title, group, COLUMNS) for title, group in groups.items()]
         )
+        sections["adapt beside its baselines"] = markdown(
+            [score_line(title, group, SAFETY_COLUMNS) for title, group in groups.items()]
+        )
     if ablations:
         plot_ablation(ablations, job.output / "figure4.png")
         sections["Figure 4: the ablation"] = "![VaCDA with and without its contrastive losses](figure4.png)"
-    write_sections(job.output / "tables.md", "VaCDA", sections | safety)
+    write_sections(job.output / "tables.md", "VaCDA", sections)
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""The real data that shipped models are trained on."""
+"""The real data that the shipped HART and iSPL encoders are trained on."""
 
 from collections.abc import Sequence
 
@@ -10,7 +10,7 @@ REAL = ("uci", "motionsense", "dsads", "wisdm")
 STEPS = {"uci": 16, "motionsense": 32}
 
 
-def training_windows(names: Sequence[str] = REAL, length: int = 128, spare_validation: bool = False) -> list[Windows]:
-    """Every position of each dataset, less its test subjects, and if asked, its validation subjects."""
+def training_windows(names: Sequence[str] = REAL, length: int = 128) -> list[Windows]:
+    """Every position of each dataset, less its test subjects."""
     sets = (datasets.load(name, "all", length=length, step=STEPS.get(name)) for name in names)
-    return [data.split()[0] if spare_validation else data.without_test_subjects() for data in sets]
+    return [data.without_test_subjects() for data in sets]
