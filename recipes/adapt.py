@@ -14,6 +14,20 @@ TABLES = {"development": DEVELOPMENT, "scoring": SCORING}
 SHIFTS = {str(shift): shift for shift in (*DEVELOPMENT, *SCORING, *SMOKE)}
 SEEDS = {"development": 1, "scoring": 3}
 COLUMNS = {"classifier": "ActivityClassifier", "unadapted": "Source model", "score": "adapt"}
+ALTERNATIVES = {
+    "temperature 1.5": {"temperature": 1.5},
+    "temperature 6": {"temperature": 6},
+    "the angle always counts in full": {"pose_shares": (1, 1)},
+    "the angle always counts for 30%": {"pose_shares": (0.3, 0.3)},
+    "the angle never counts": {"pose_shares": (0, 0)},
+    "2 rounds": {"rounds": 2},
+    "10 rounds": {"rounds": 10},
+    "target weight 0.15": {"target_weight": 0.15},
+    "target weight 0.6": {"target_weight": 0.6},
+    "no use of order": {"bout_reach": 0},
+    "always refit": {"fewest_a_class": 0, "uneven": 99},
+    "never refit": {"fewest_a_class": 10**9},
+}
 
 
 def shifted(table: str, task: str, seed: int, anywear: dict, job: Job) -> list:
@@ -21,7 +35,8 @@ def shifted(table: str, task: str, seed: int, anywear: dict, job: Job) -> list:
     for condition in CONDITIONS:
         case = task_for(SHIFTS[task], condition, seed)
         target = case.target if condition == "a recording" else case.target.x
-        rows.append({"condition": condition, **adapt_scores(case, target, encoder, seed, "macro_f1")})
+        scores = adapt_scores(case, target, encoder, seed, "macro_f1", ALTERNATIVES if table == "development" else None)
+        rows.append({"condition": condition, **scores})
     return rows
 
 
@@ -56,6 +71,16 @@ def _summary(rows: pd.DataFrame) -> str:
     return markdown(lines)
 
 
+def _alternative(rows: pd.DataFrame, name: str) -> dict:
+    means = {condition: f"{own[name].mean():.1f}" for condition, own in rows.groupby("condition", sort=False)}
+    behind = rows[name] < rows[["classifier", "unadapted"]].max(axis=1) - 1
+    return {
+        "Settings": "adapt's" if name == "score" else name,
+        **means,
+        "Over 1 behind a baseline": f"{behind.mean():.0%}",
+    }
+
+
 def report(rows: pd.DataFrame, job: Job) -> None:
     sections = {"": "Macro-F1 on the target's test subjects. The worst lead is over the better baseline, task by task."}
     for table, own in rows.groupby("table"):
@@ -67,6 +92,10 @@ def report(rows: pd.DataFrame, job: Job) -> None:
             line = {"Task": task, **_means(even), "adapt, 70% one class": f"{skewed.score.mean():.1f}"}
             lines.append(line | {"adapt": line["adapt"] + spread})
         sections[f"{table.capitalize()}: by task"] = markdown(lines)
+    if len(tried := rows[rows.table == "development"]):
+        sections["Development: other settings"] = markdown(
+            [_alternative(tried, name) for name in ("score", *ALTERNATIVES)]
+        )
     write_sections(job.output / "tables.md", "adapt", sections)
 
 

@@ -10,7 +10,7 @@ from scipy.signal import resample_poly
 
 import har_zoo
 from har_zoo import HarZooError
-from har_zoo.adaptation import NotAdaptedWarning, mounting, pseudo_labels
+from har_zoo.adaptation import NotAdaptedWarning, mounting, refitting
 from har_zoo.datasets import Windows
 from har_zoo.finetuning import score
 
@@ -39,7 +39,7 @@ def test_refitting_repairs_noisy_labels_and_invents_no_class():
     y = np.repeat([0, 1, 2], [300, 150, 100])  # the fourth class is absent
     embeddings, logits = clusters(np.random.default_rng(0), y)
     assert np.mean(logits.argmax(axis=1) == y) < 0.85
-    kernel, bias = pseudo_labels.target_discriminant(embeddings, logits)
+    kernel, bias = refitting.target_discriminant(embeddings, logits, None, refitting.Settings())
     refined = (logits + embeddings @ kernel + bias).argmax(axis=1)
     assert np.mean(refined == y) > 0.95 and np.sum(refined == 3) <= np.sum(logits.argmax(axis=1) == 3)
 
@@ -47,8 +47,8 @@ def test_refitting_repairs_noisy_labels_and_invents_no_class():
 def test_bouts_against_a_loop():
     rng = np.random.default_rng(0)
     chances, run = rng.random((40, 3)), np.sort(rng.integers(5, size=40))
-    near = [(run == run[i]) & (np.abs(np.arange(40) - i) <= pseudo_labels.BOUT_REACH) for i in range(40)]
-    np.testing.assert_allclose(pseudo_labels.over_bouts(chances, run), [chances[rows].mean(axis=0) for rows in near])
+    near = [(run == run[i]) & (np.abs(np.arange(40) - i) <= 3) for i in range(40)]
+    np.testing.assert_allclose(refitting.over_bouts(chances, run, 3), [chances[rows].mean(axis=0) for rows in near])
 
 
 def test_a_mirrored_gyroscope_still_fits_the_change_of_tilt():

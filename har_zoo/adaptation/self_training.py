@@ -10,7 +10,7 @@ import numpy as np
 from har_zoo import contract
 from har_zoo.adaptation.domains import Domains, Sources, as_list
 from har_zoo.adaptation.mounting import find_mounting
-from har_zoo.adaptation.pseudo_labels import target_discriminant
+from har_zoo.adaptation.refitting import Settings, reason_not_to, source_head, target_discriminant
 from har_zoo.datasets import Windows
 from har_zoo.datasets.copies import continuous_runs
 from har_zoo.errors import HarZooError
@@ -26,12 +26,6 @@ from har_zoo.training.linear import ABSENT, Linear
 SOURCE_SAMPLE, TARGET_SAMPLE, PROBES = 6000, 6000, 64
 STRETCH = 30  # a long recording is sampled in this many consecutive windows at a time
 LONGEST_WINDOW_S = 60
-# recipes/adapt.py runs the development tasks on which these were fixed.
-TEMPERATURE = 3.0  # a source's discriminant is too sure of itself on a target
-# The device's angle counts in full up to the first gap, and for the second share from the second gap on.
-GAPS, POSE_SHARES = (0.7, 1.15), (1.0, 0.3)
-FEWEST_A_CLASS = 25
-UNEVEN = 2.0  # times an equal share
 
 
 class NotAdaptedWarning(UserWarning):
@@ -60,7 +54,7 @@ def adapt(
         from har_zoo.recordings import read_unlabelled
 
         target_x = read_unlabelled(target_x, length=as_list(source)[0].x.shape[1], verbose=verbose)
-    model = Adaptation(Domains(source, target_x), encoder, seed).adapted()
+    model = Adaptation(Domains(source, target_x), encoder, seed).classifier()
     found = model.card.training
     if verbose:
         print(account_of(found), file=sys.stderr)
@@ -78,7 +72,7 @@ def account_of(found: dict[str, Any]) -> str:
 
 
 class Adaptation:
-    """The sources' discriminants on a trained anywear, and the target's mounting."""
+    """The sources' discriminants on a trained anywear, and the target's mounting and embeddings."""
 
     def __init__(self, domains: Domains, encoder: Any = "anywear", seed: int = 0) -> None:
         self.domains, self.seed, self.rng = domains, seed, np.random.default_rng(seed)
@@ -100,19 +94,27 @@ class Adaptation:
 
         group = source.device * len(self.present) + y
         self.mounting = find_mounting(self._pose_of, self._probes(), embeddings[:, self.is_posed], group)
+        rows, self.run = self._target_sample()
+        self.target = self.encoder.predict_vetted(domains.target[rows] @ self.mounting.axes)
 
-    def adapted(self) -> Classifier:
-        rows, run = self._target_sample()
-        embeddings = self.encoder.predict_vetted(self.domains.target[rows] @ self.mounting.axes)
-        kernel, bias = self.source_head(self.mounting.gap)
-        evidence = embeddings @ kernel + bias
-        reason = _reason_not_to(np.bincount(evidence.argmax(axis=1), minlength=len(bias)), self.mounting.gap)
-        if not reason:
-            kernel_change, bias_change = target_discriminant(embeddings, evidence, run)
-            kernel, bias = kernel + kernel_change, bias + bias_change
-        model = self._classifier((kernel, bias))
+    def head(self, settings: Settings) -> tuple[Linear, str]:
+        """For the classes that the sources have, and if it is their own, the reason."""
+        kernel, bias = source_head(self.whole, self.angle_free, self.mounting.gap, settings)
+        evidence = self.target @ kernel + bias
+        if reason := reason_not_to(evidence, self.mounting.gap, settings):
+            return (kernel, bias), reason
+        kernel_change, bias_change = target_discriminant(self.target, evidence, self.run, settings)
+        return (kernel + kernel_change, bias + bias_change), ""
+
+    def classifier(self) -> Classifier:
+        (kernel, bias), reason = self.head(Settings())
+        with seeded(self.seed):
+            model = Classifier(copy_model(self.encoder), self.classes, hidden=0)
+        model.encoder.bridge.axes.assign(self.mounting.axes @ self.encoder.bridge.axes.numpy())
+        spread = np.eye(len(self.classes))[self.present]
+        model.head.set_weights([kernel @ spread, bias @ spread + ABSENT * (1 - spread.sum(axis=0))])
         found = {"adapted": not reason, "reason": reason, "turned": self.mounting.is_turned}
-        found |= {"gap": round(self.mounting.gap, 2), "in_order": run is not None, "seed": self.seed}
+        found |= {"gap": round(self.mounting.gap, 2), "in_order": self.run is not None, "seed": self.seed}
         model.card = model.encoder.card = self.domains.card(self.start, {"method": "adapt", **found})
         return model
 
@@ -135,35 +137,6 @@ class Adaptation:
         stretches = self.rng.permutation(-(-count // STRETCH))[: TARGET_SAMPLE // STRETCH]
         rows = np.flatnonzero(np.isin(np.arange(count) // STRETCH, stretches))
         return rows, run[rows] + np.r_[0, np.cumsum(np.diff(rows) > 1)]
-
-    def source_head(self, gap: float) -> Linear:
-        """The source model, for a target at this gap."""
-        share = np.interp(gap, GAPS, POSE_SHARES)
-        kernel, bias = (
-            (share * whole + (1 - share) * free) / TEMPERATURE for whole, free in zip(self.whole, self.angle_free)
-        )
-        return kernel, bias
-
-    def _classifier(self, head: Linear) -> Classifier:
-        with seeded(self.seed):
-            model = Classifier(copy_model(self.encoder), self.classes, hidden=0)
-        model.encoder.bridge.axes.assign(self.mounting.axes @ self.encoder.bridge.axes.numpy())
-        (kernel, bias), spread = head, np.eye(len(self.classes))[self.present]
-        model.head.set_weights([kernel @ spread, bias @ spread + ABSENT * (1 - spread.sum(axis=0))])
-        return model
-
-
-def _reason_not_to(counts: np.ndarray, gap: float) -> str:
-    """Why refitting would be unsafe for a target that the source model puts in classes by these `counts`."""
-    others = (counts.sum() - counts.max()) / (len(counts) - 1)
-    if others < FEWEST_A_CLASS:
-        return (
-            f"beside its commonest activity the target has about {others:.0f} windows a class, and "
-            f"{FEWEST_A_CLASS} are needed. Record more of the other activities"
-        )
-    if gap < GAPS[0] and counts.max() > UNEVEN * counts.mean():
-        return "the target already resembles the sources, and refitting would split its commonest activity"
-    return ""
 
 
 def _bridged(trained: Any, source: Windows, target: np.ndarray) -> Anywear:

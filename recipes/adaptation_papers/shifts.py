@@ -25,9 +25,12 @@ class Shift:
     target: str
     classes: tuple[str, ...]
     mirrored: bool = False  # the target's device is turned over, as if it were on the other side of the body
+    person: int | None = None  # the target is this one person, and the test is their later windows
 
     def __str__(self) -> str:
         source, target = (domain.replace(":", " ") for domain in (self.source, self.target))
+        if self.person:
+            target = f"its person {self.person}"
         return f"{source} → {target}{', mirrored' if self.mirrored else ''}, {len(self.classes)} classes"
 
 
@@ -47,6 +50,10 @@ DEVELOPMENT = [
     Shift("mex:thigh", "mex:thigh", EXERCISES),
     Shift("mex:thigh", "mex:thigh", EXERCISES, mirrored=True),
     Shift("mex:wrist", "mex:wrist", EXERCISES, mirrored=True),
+    Shift("selfback:wrist", "selfback:wrist", (*GAITS, *POSTURES), person=28),
+    Shift("selfback:thigh", "selfback:thigh", (*GAITS, *POSTURES), person=29),
+    Shift("motionsense:pocket", "motionsense:pocket", (*GAITS, "sitting", "standing"), person=2),
+    Shift("mex:thigh", "mex:thigh", EXERCISES, person=2),
 ]
 SCORING = [
     *_both_ways("pdiot:chest", "pdiot:pocket", (*GAITS, "shuffling", "miscellaneous")),
@@ -71,7 +78,10 @@ def task_for(shift: Shift, condition: str, seed: int) -> Task:
         target = replace(target, x=target.x * np.float32([-1, 1, 1, 1, -1, -1]))
     rng = np.random.default_rng(seed)
     test, target, source = target.split()[2], target.without_test_subjects(), source.without_test_subjects()
-    if source.name == target.name:
+    if shift.person:
+        target, _, test = target[target.subject == shift.person].split("time", (0.7, 0, 0.3))
+        source = source[np.isin(source.subject, rng.permutation(np.setdiff1d(source.subject, shift.person))[:6])]
+    elif source.name == target.name:
         people = rng.permutation(np.unique(target.subject))[::2]
         source, target = source[~np.isin(source.subject, people)], target[np.isin(target.subject, people)]
     unlabelled = _as_recording(target, rng) if condition == "a recording" else target.draw(PER_CLASS, seed)
@@ -93,7 +103,7 @@ def _as_recording(data: Windows, rng: np.random.Generator) -> Windows:
     """Bouts of random activities, joined with nothing to show where one ends."""
     run, length = continuous_runs(data.x), data.x.shape[1]
     bouts: list[np.ndarray] = []
-    while sum(map(len, bouts)) < PER_CLASS * len(data.classes):
+    while sum(map(len, bouts)) < min(len(data), PER_CLASS * len(data.classes)):
         first = rng.choice(np.flatnonzero(data.y == rng.choice(np.unique(data.y))))
         bouts.append(first + np.flatnonzero(run[first : first + rng.integers(*BOUT)] == run[first]))
     rows = np.concatenate(bouts)

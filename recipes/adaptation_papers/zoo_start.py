@@ -1,6 +1,7 @@
 """Scores har_zoo.adapt, always from an anywear that has not seen the task's datasets."""
 
 import json
+from collections.abc import Mapping
 from functools import lru_cache
 from typing import Any
 
@@ -34,19 +35,34 @@ def _encoder(text: str, job: Job) -> Any:
     return trained_anywear(**settings, work=job.work) if "sources" in settings else har_zoo.load_pretrained("anywear")
 
 
-def adapt_scores(task: Task, target: Any, encoder: Any, seed: int, measure: str) -> dict:
-    """`measure` on the task's test for adapt, its source model, and ActivityClassifier's head on the sources."""
+def adapt_scores(
+    task: Task, target: Any, encoder: Any, seed: int, measure: str, alternatives: Mapping[str, dict] | None = None
+) -> dict:
+    """`measure` on the task's test, for adapt, its source model, and ActivityClassifier's head on the sources.
+
+    Each of `alternatives` names changes to adapt's settings, and gets a score too.
+    """
     from har_zoo.adaptation.domains import Domains
+    from har_zoo.adaptation.refitting import Settings, source_head
     from har_zoo.adaptation.self_training import Adaptation
     from har_zoo.finetuning.scores import Scores
 
-    adaptation = Adaptation(Domains(task.sources, target), encoder, seed)
-    adapted, test = adaptation.adapted(), task.test.in_classes(adaptation.classes)
-    as_worn = adaptation.encoder.predict_vetted(test.x)
-    heads = {"classifier": adaptation.whole, "unadapted": adaptation.source_head(adaptation.mounting.gap_as_worn)}
-    labels = {
-        name: adaptation.present[(as_worn @ kernel + bias).argmax(axis=1)] for name, (kernel, bias) in heads.items()
+    fit = Adaptation(Domains(task.sources, target), encoder, seed)
+    test, mounting = task.test.in_classes(fit.classes), fit.mounting
+    as_worn = fit.encoder.predict_vetted(test.x)
+    turned = fit.encoder.predict_vetted(test.x @ mounting.axes) if mounting.is_turned else as_worn
+
+    def score(embeddings: np.ndarray, head: tuple) -> float:
+        labels = fit.present[(embeddings @ head[0] + head[1]).argmax(axis=1)]
+        return round(getattr(Scores(test.y, labels, test.classes), measure), 2)
+
+    head, reason = fit.head(Settings())
+    return {
+        "classifier": score(as_worn, fit.whole),
+        "unadapted": score(as_worn, source_head(fit.whole, fit.angle_free, mounting.gap_as_worn, Settings())),
+        "score": score(turned, head),
+        "adapted": not reason,
+        "turned": mounting.is_turned,
+        "gap": round(mounting.gap, 2),
+        **{name: score(turned, fit.head(Settings(**changes))[0]) for name, changes in (alternatives or {}).items()},
     }
-    labels["score"] = adapted.head.predict_vetted(adapted.encoder.predict_vetted(test.x)).argmax(axis=1)
-    scores = {name: round(getattr(Scores(test.y, y, test.classes), measure), 2) for name, y in labels.items()}
-    return scores | {name: adapted.card.training[name] for name in ("adapted", "turned", "gap")}
