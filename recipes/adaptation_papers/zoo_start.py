@@ -5,6 +5,8 @@ from collections.abc import Mapping
 from functools import lru_cache
 from typing import Any
 
+import numpy as np
+
 import har_zoo
 from adaptation_papers.tasks import Task
 from benchmarks.few_labels import shipped_weights
