@@ -13,8 +13,9 @@ from har_zoo.models import Anywear, Classifier
 from har_zoo.pretraining import WornAnywhere
 from har_zoo.training import Plan, seeded, train
 
-# Scales the logits. Like every design choice, it was made on the scoring datasets' non-test subjects.
-SHARPNESS = 1.0
+# They scale and shift the logits. Like every design choice, they were made on the scoring datasets' non-test subjects.
+SHARPNESS = 1.2
+PRIORS: dict[str, float] = {}
 
 
 def train_classifier(upright: Anywear, sources: Sequence[str], steps: int, work: Path) -> Classifier:
@@ -30,7 +31,7 @@ def train_classifier(upright: Anywear, sources: Sequence[str], steps: int, work:
     plan = Plan(steps, learning_rate=2e-3, decay=True, weight_decay=0.1)
     progress = train(objective, Mixture(corpus), plan, checkpoints=work / "checkpoints", data=[corpus.x])
     kernel = np.asarray(objective.head_kernel())[:, : len(CLASSES)]
-    model.head.set_weights([SHARPNESS * kernel, np.zeros(len(CLASSES))])
+    model.head.set_weights([SHARPNESS * kernel, np.array([PRIORS.get(name, 0.0) for name in CLASSES])])
     model.set_weights([weight.astype("float16") for weight in model.get_weights()])  # score what ships
     training = {"method": "WornAnywhere", **asdict(plan), "core_seconds": round(progress.core_seconds)}
     training["upright"] = upright.card.training

@@ -54,7 +54,7 @@ def _wandering(rng: np.random.Generator, shape: tuple[int, ...], strongest: floa
 
 def gesturing(x: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     """An arm that drifts and twists while its owner walks."""
-    turning = _wandering(rng, x[..., 3:].shape, 0.9)
+    turning = _wandering(rng, x[..., 3:].shape, 1.3)
     angle = np.cumsum(turning, axis=1) / contract.RATE
     half = (angle - angle.mean(axis=1, keepdims=True)) / 2
     swung = np.cross(x[..., :3], half)

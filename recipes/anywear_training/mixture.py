@@ -42,15 +42,16 @@ STREAMS = [
     Stream("still", 4, of=["standing", "sitting"], vigour=(0.7, 2.5), effect=partial(effects.held, widest=0.3)),
     Stream("walking", 12),
     Stream("walking", 3, at=TRUNK),
-    Stream("walking", 6, at=ARM, pace=(0.65, 1.15), vigour=(0.4, 1.3), effect=effects.gesturing),
+    Stream("walking", 10, at=ARM, pace=(0.6, 1.15), vigour=(0.3, 1.3), effect=effects.gesturing),
     Stream("walking", 1.5, at=TRUNK, pace=(0.7, 1.15), vigour=(0.3, 1), effect=effects.held),
-    Stream("walking", 6, at=TRUNK + LEG, pace=(0.6, 1.45), vigour=(0.35, 1), effect=effects.shuffled),
+    Stream("walking", 8, at=TRUNK + LEG, pace=(0.6, 1.45), vigour=(0.35, 1), effect=effects.shuffled),
     Stream("walking", 3, of=STAIRS, at=TRUNK + LEG, pace=(0.6, 1.45), vigour=(0.35, 0.8), effect=effects.shuffled),
     Stream("running", 5, least_motion=3),
+    Stream("running", 1.5, at=TRUNK, pace=(0.75, 1.1), vigour=(0.5, 1.2), least_motion=3),
     Stream("running", 2, at=TRUNK, vigour=(0.6, 1.2), effect=effects.held, least_motion=3),
     *(Stream(way, 3, least_motion=1) for way in STAIRS),
     *(Stream(way, 2.5, at=LEG, pace=(0.78, 1.35), least_motion=1) for way in STAIRS),
-    Stream("upstairs", 6, at=TRUNK, pace=(0.8, 1.4), vigour=(0.8, 1.7), least_motion=1),
+    Stream("upstairs", 8, at=TRUNK, pace=(0.8, 1.4), vigour=(0.8, 1.7), least_motion=1),
     Stream("downstairs", 3, at=TRUNK, least_motion=1),
     *(Stream(way, 0.7, at=TRUNK, effect=effects.held, least_motion=1) for way in STAIRS),
     Stream("stairs", 1, at=LEG, least_motion=1),
@@ -65,18 +66,27 @@ STREAMS = [
         shaken_by=ROAD,
         shaking=(0.05, 1.1),
     ),
-    Stream("cycling", 2, of=["exercise_bike"], at=TRUNK + ARM, vigour=(0.7, 3), shaken_by=ROAD, shaking=(0.7, 1.5)),
+    Stream("cycling", 1.5, of=["exercise_bike"], at=TRUNK + ARM, vigour=(0.7, 2), shaken_by=ROAD, shaking=(0.8, 1.6)),
     Stream("cycling", 3, of=ROAD, vigour=(0.7, 2), effect=partial(effects.leaning, spread=0.2), least_motion=1.5),
     Stream("jumping", 2.5, pace=(0.6, 1.15), least_motion=5),
     Stream("jumping", 2, at=TRUNK, pace=(0.6, 1.15), effect=effects.held, least_motion=5),
     Stream("vehicle", 3, of=MOTOR, vigour=(0.6, 1.3), least_motion=0.3),
     Stream("vehicle", 2, of=["sitting", "standing"], at=TRUNK + LEG, shaken_by=MOTOR),
-    Stream("other", 7, least_motion=0.7),
+    Stream("other", 8, least_motion=0.7),
     # Exercises that the corpus lacks: those that it has, slower, stronger, backwards and in other planes.
     Stream("other", 5, pace=(0.5, 1.45), vigour=(0.7, 2.5), effect=partial(effects.leaning, spread=1), least_motion=1),
     Stream("other", 2, pace=(0.5, 1.45), vigour=(0.7, 2.5), least_motion=1, backwards=True),
     Stream("other", 4, at=ARM, vigour=(0.8, 2), shaken_by=ROAD, shaking=(0.15, 0.7), least_motion=1.7),  # a tremor
-    Stream("other", 2, of=["walking", "jumping"], pace=(0.2, 0.35), vigour=(0.4, 1.3), least_motion=2),
+    Stream(
+        "other",
+        4,
+        of=["walking", "jumping"],
+        pace=(0.18, 0.35),
+        vigour=(0.4, 1.3),
+        shaken_by=ROAD,
+        shaking=(0.05, 0.6),
+        least_motion=2,
+    ),
 ]
 
 
@@ -95,7 +105,7 @@ class Mixture:
         """Cumulative, over the corpus's rows. Empty if the corpus has nothing for `stream`."""
         weights = np.zeros(len(self.motion))
         for activity in filter(partial(_feeds, stream), self.corpus.activities):
-            weight = np.sqrt(len(activity.people) + 2) * (0.3 if shared_name(activity.label) in STEPPING else 1)
+            weight = np.sqrt(len(activity.people) + 2) * (0.1 if shared_name(activity.label) in STEPPING else 1)
             for rows in activity.people:
                 weights[rows] = weight / len(activity.people) / len(rows)
         weights[self.motion < stream.least_motion] = 0
