@@ -14,8 +14,8 @@ from har_zoo.pretraining import WornAnywhere
 from har_zoo.training import Plan, seeded, train
 
 # They scale and shift the logits. Like every design choice, they were made on the scoring datasets' non-test subjects.
-SHARPNESS = 1.2
-PRIORS: dict[str, float] = {}
+SHARPNESS = 1.15
+PRIORS = {"walking": 0.7, "running": 1.0, "upstairs": 0.4}
 
 
 def train_classifier(upright: Anywear, sources: Sequence[str], steps: int, work: Path) -> Classifier:

@@ -21,7 +21,7 @@ from har_zoo.training import Plan, seeded, train
 NETWORKS = ("upright", "device")
 SINGLES, UPRIGHT_EPISODE_WEIGHT, DEVICE_EPISODES = 104, 0.3, 4
 # The networks are trained apart, so neither knows its weight beside the other. Chosen on non-test subjects.
-VARIANCES = {("activity",): 0.6, ("early_stages",): 0.5, ("spectrum", "axes", "device"): 3.8}
+VARIANCES = {"activity": 0.4, "early_stages": 0.5, "spectrum": 1.3, "axes": 0.15, "device": 2.4}
 
 
 def trained_network(network: str, sources: Sequence[str], steps: int, work: Path) -> Anywear:
@@ -62,8 +62,8 @@ def trained_anywear(sources: Sequence[str], steps: Mapping[str, int], work: Path
     )
     variance, block = model.predict_vetted(sample).var(axis=0), model.block_names()
     log_scale = np.zeros(len(block))
-    for names, share in VARIANCES.items():
-        log_scale[np.isin(block, names)] = np.log(share / variance[np.isin(block, names)].sum()) / 2
+    for name, share in VARIANCES.items():
+        log_scale[block == name] = np.log(share / variance[block == name].sum()) / 2
     for own, change in zip(model.features.networks, np.split(log_scale, [parts[0].output_shape[1]])):
         own.gain.log_gain.assign_add(change.astype(np.float32))
     model.set_weights([weight.astype("float16") for weight in model.get_weights()])  # score what ships
