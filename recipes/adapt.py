@@ -15,14 +15,14 @@ SHIFTS = {str(shift): shift for shift in (*DEVELOPMENT, *SCORING, *SMOKE)}
 SEEDS = {"development": 1, "scoring": 3}
 COLUMNS = {"classifier": "ActivityClassifier", "unadapted": "Source model", "score": "adapt"}
 ALTERNATIVES = {
-    "temperature 1.5": {"temperature": 1.5},
-    "temperature 6": {"temperature": 6},
+    "temperature 2": {"temperature": 2},
+    "temperature 9": {"temperature": 9},
     "the angle always counts in full": {"pose_shares": (1, 1)},
     "the angle always counts for 30%": {"pose_shares": (0.3, 0.3)},
     "the angle never counts": {"pose_shares": (0, 0)},
-    "2 rounds": {"rounds": 2},
+    "1 round": {"rounds": 1},
     "10 rounds": {"rounds": 10},
-    "target weight 0.15": {"target_weight": 0.15},
+    "target weight 0.1": {"target_weight": 0.1},
     "target weight 0.6": {"target_weight": 0.6},
     "no use of order": {"bout_reach": 0},
     "always refit": {"fewest_a_class": 0, "uneven": 99},

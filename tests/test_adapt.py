@@ -112,7 +112,8 @@ def test_other_channels_and_rates_give_the_contracts_embedding(channels, rate, s
     model = quietly(converted(source), converted(target).x)
     assert score(model, converted(target)).accuracy > 85 and model.card.input["rate_hz"] == rate
     ours = model.encoder.predict(converted(target).x[::9], verbose=0)
-    usual = har_zoo.load_pretrained("anywear", length=125).predict(target.x[::9, :125, : min(channels, 6)], verbose=0)
+    brought_back = resample_poly(converted(target).x[::9, :, :6], 50, rate, axis=1, padtype="line")
+    usual = har_zoo.load_pretrained("anywear", length=125).predict(brought_back, verbose=0)
     assert np.square(ours - usual).sum(axis=1).mean() < 0.2 * usual.var(axis=0).sum()
 
 

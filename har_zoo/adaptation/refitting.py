@@ -15,16 +15,17 @@ MOST_DIMENSIONS, WINDOWS_PER_DIMENSION = 128, 10
 class Settings:
     """`python recipes/adapt.py --table development` sets each beside its alternatives."""
 
-    temperature: float = 3.0  # a source's discriminant is too sure of itself on a target
+    temperature: float = 4.5  # a source's discriminant is too sure of itself on a target
     # The device's angle counts for the first share up to the first gap, and for the second from the second on.
-    gaps: tuple[float, float] = 0.7, 1.15
-    pose_shares: tuple[float, float] = 1.0, 0.3
-    rounds: int = 4
-    target_weight: float = 0.3  # of the target's own discriminant, against the source model's 1
+    gaps: tuple[float, float] = 0.55, 0.8
+    pose_shares: tuple[float, float] = 0.7, 0.3
+    rounds: int = 3
+    target_weight: float = 0.25  # of the target's own discriminant, against the source model's 1
     shrinkage: float = 0.2
     sureness: float = 1.5  # a window counts towards each class by this power of its probability
     bout_reach: int = 3  # windows on each side that have a say in a recording's labels
     fewest_a_class: int = 25
+    near: float = 0.7  # a gap
     uneven: float = 2.0  # times an equal share
 
 
@@ -43,7 +44,7 @@ def reason_not_to(evidence: np.ndarray, gap: float, settings: Settings) -> str:
             f"beside its commonest activity the target has about {others} windows a class, and "
             f"{settings.fewest_a_class} are needed. Record more of the other activities"
         )
-    if gap < settings.gaps[0] and counts.max() > settings.uneven * counts.mean():
+    if gap < settings.near and counts.max() > settings.uneven * counts.mean():
         return "the target already resembles the sources, and refitting would split its commonest activity"
     return ""
 
