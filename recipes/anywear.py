@@ -107,6 +107,10 @@ def ablation(target: str, weights: str, job: Job) -> list:
     return rows
 
 
+def _without_gyroscope(data: Windows) -> Windows:
+    return replace(data, x=data.x * np.float32([1, 1, 1, 0, 0, 0]))
+
+
 def _at_12_hz(data: Windows) -> Windows:
     from har_zoo.signal import Stream, resample
 
@@ -123,10 +127,9 @@ def other_inputs(target: str, weights: str, job: Job) -> list:
             encoder = har_zoo.load_pretrained("anywear", length=length)
             scores[title] = five_label_score(encoder, train, sample(test, 2500))
     train, _, test = target_windows(target).split()
-    encoder, parts = har_zoo.load_pretrained("anywear"), (train.draw(50), sample(test, 2500))
-    silenced = (replace(part, x=part.x * np.float32([1, 1, 1, 0, 0, 0])) for part in parts)
-    scores["2.56 s, no gyroscope"] = five_label_score(encoder, *silenced)
-    scores["2.56 s, sampled at 12 Hz"] = five_label_score(encoder, *map(_at_12_hz, parts))
+    encoder = har_zoo.load_pretrained("anywear")
+    for title, change in (("2.56 s, no gyroscope", _without_gyroscope), ("2.56 s, sampled at 12 Hz", _at_12_hz)):
+        scores[title] = five_label_score(encoder, train, sample(test, 2500), change)
     return [{"variant": name, "value": value} for name, value in scores.items()]
 
 

@@ -1,6 +1,7 @@
 """The few-label benchmark's tasks, all on datasets that no shipped anywear has seen, and its linear head."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import lru_cache
 from typing import Any, NamedTuple
 
@@ -64,7 +65,10 @@ def linear_labels(known: np.ndarray, y: np.ndarray, unknown: np.ndarray) -> np.n
     return present[(unknown @ kernel + bias).argmax(axis=1)]
 
 
-def five_label_score(encoder: Any, train: Windows, test: Windows) -> float:
-    label = linear_probe(encoder, test)
-    scores = [Scores(test.y, label(train.draw(5, seed), seed), test.classes).macro_f1 for seed in range(5)]
+def five_label_score(
+    encoder: Any, train: Windows, test: Windows, change: Callable[[Windows], Windows] = replace
+) -> float:
+    """The mean of five draws. `change` is made to the drawn windows and to the test's."""
+    label = linear_probe(encoder, change(test))
+    scores = [Scores(test.y, label(change(train.draw(5, seed)), seed), test.classes).macro_f1 for seed in range(5)]
     return round(float(np.mean(scores)), 1)
