@@ -11,9 +11,9 @@ from anywear_training.corpus import load_corpus
 from anywear_training.objective import ONE_HOT, left_out_answers
 from har_zoo import datasets
 from har_zoo.contract import GRAVITY, unit_fault
-from har_zoo.finetuning.heads import RIDGE_FLOOR, RIDGE_PER_LABEL
 from har_zoo.models.anywear.model import POSED_BLOCKS
 from har_zoo.models.anywear.spectrum import Spectrum
+from har_zoo.training.linear import RIDGE_FLOOR, RIDGE_PER_LABEL
 
 BANDS, NOISE = (0.4, 1, 2, 4, 8, 16), (0.005, 0.0015)
 

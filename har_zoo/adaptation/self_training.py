@@ -14,14 +14,13 @@ from har_zoo.adaptation.refitting import Settings, reason_not_to, source_head, t
 from har_zoo.datasets import Windows
 from har_zoo.datasets.copies import continuous_runs
 from har_zoo.errors import HarZooError
-from har_zoo.finetuning.heads import ridge_discriminant
 from har_zoo.hub.store import as_model
 from har_zoo.models import Anywear, Classifier
 from har_zoo.models.anywear.model import POSED_BLOCKS
 from har_zoo.models.classifier import encoder_of
 from har_zoo.models.encoders import copy_model
 from har_zoo.training import seeded
-from har_zoo.training.linear import ABSENT, Linear
+from har_zoo.training.linear import ABSENT, Linear, ridge_discriminant
 
 SOURCE_SAMPLE, TARGET_SAMPLE, PROBES = 6000, 6000, 64
 STRETCH = 30  # a long recording is sampled in this many consecutive windows at a time
@@ -110,7 +109,8 @@ class Adaptation:
         (kernel, bias), reason = self.head(Settings())
         with seeded(self.seed):
             model = Classifier(copy_model(self.encoder), self.classes, hidden=0)
-        model.encoder.bridge.axes.assign(self.mounting.axes @ self.encoder.bridge.axes.numpy())
+        axes = model.encoder.get_layer("bridge").axes
+        axes.assign(self.mounting.axes @ axes.numpy())
         spread = np.eye(len(self.classes))[self.present]
         model.head.set_weights([kernel @ spread, bias @ spread + ABSENT * (1 - spread.sum(axis=0))])
         found = {"adapted": not reason, "reason": reason, "turned": self.mounting.is_turned}
@@ -151,5 +151,6 @@ def _bridged(trained: Any, source: Windows, target: np.ndarray) -> Anywear:
         encoder = Anywear.from_config(trained.get_config() | shape)
     encoder.features.set_weights(trained.features.get_weights())
     if not (source.x[:, :, 3:6].any() and target[:, :, 3:6].any()):
-        encoder.bridge.axes.assign(np.eye(channels, contract.CHANNELS) * (np.arange(contract.CHANNELS) < 3))
+        acceleration_alone = np.eye(channels, contract.CHANNELS) * (np.arange(contract.CHANNELS) < 3)
+        encoder.get_layer("bridge").axes.assign(acceleration_alone)
     return encoder

@@ -7,15 +7,9 @@ from scipy.special import log_softmax
 from har_zoo.models.classifier import Head
 from har_zoo.training import Plan
 from har_zoo.training.labelled import Pair, fit_to_labels
-from har_zoo.training.linear import ABSENT, Linear, labelled_discriminant
+from har_zoo.training.linear import ABSENT, Linear, ridge_discriminant
 
-RIDGE_FLOOR, RIDGE_PER_LABEL = 0.0006, 0.011  # as shares of the total variance; chosen on non-test subjects
 DOUBT, SCALING_SAMPLE = 0.02, 5000
-
-
-def ridge_discriminant(embeddings: np.ndarray, y: np.ndarray, classes: int) -> Linear:
-    """A discriminant that shrinks the more, the fewer the labels: with one a class, it picks the nearest."""
-    return labelled_discriminant(embeddings, y, classes, RIDGE_FLOOR + RIDGE_PER_LABEL * len(np.unique(y)) / len(y))
 
 
 def fit_linear_head(embeddings: np.ndarray, y: np.ndarray, classes: int) -> Linear:

@@ -4,6 +4,7 @@ import numpy as np
 
 Linear = tuple[np.ndarray, np.ndarray]
 ABSENT = -1e3  # the logit of a class that has no windows
+RIDGE_FLOOR, RIDGE_PER_LABEL = 0.0006, 0.011  # as shares of the total variance; chosen on non-test subjects
 ROWS = 4096  # at a time, in double precision
 
 
@@ -15,8 +16,8 @@ def discriminant(x: np.ndarray, memberships: np.ndarray, shrinkage: float) -> Li
     return _equal_priors(means, within, shrinkage * np.trace(within) / len(within) + 1e-9)
 
 
-def labelled_discriminant(x: np.ndarray, y: np.ndarray, classes: int, ridge_share: float) -> Linear:
-    """The same on class indices, where it gains a share of the total variance. It never copies all of `x`."""
+def ridge_discriminant(x: np.ndarray, y: np.ndarray, classes: int) -> Linear:
+    """One that shrinks the more, the fewer the labels: with one a class, it picks the nearest. It never copies `x`."""
     centre = x.mean(axis=0, dtype=np.float64)
     sums, scatter = np.zeros((classes, x.shape[1])), np.zeros((x.shape[1], x.shape[1]))
     for start in range(0, len(x), ROWS):
@@ -24,9 +25,8 @@ def labelled_discriminant(x: np.ndarray, y: np.ndarray, classes: int, ridge_shar
         sums += (y[start : start + ROWS] == np.arange(classes)[:, None]) @ centred
         scatter += centred.T @ centred
     means = sums / np.maximum(np.bincount(y, minlength=classes), 1)[:, None]
-    kernel, bias = _equal_priors(
-        means, (scatter - sums.T @ means) / len(x), ridge_share * np.trace(scatter) / len(x) + 1e-12
-    )
+    ridge = (RIDGE_FLOOR + RIDGE_PER_LABEL * len(np.unique(y)) / len(y)) * np.trace(scatter) / len(x) + 1e-12
+    kernel, bias = _equal_priors(means, (scatter - sums.T @ means) / len(x), ridge)
     return kernel, bias - centre @ kernel
 
 

@@ -8,10 +8,10 @@ import numpy as np
 from keras import ops
 
 from anywear_training.episodes import EPISODE, SHOTS, WAYS
-from har_zoo.finetuning.heads import RIDGE_FLOOR, RIDGE_PER_LABEL
 from har_zoo.layers.base import Tensor, constant, unit_length
 from har_zoo.models import Anywear
 from har_zoo.pretraining.anywhere import accepted_labels
+from har_zoo.training.linear import RIDGE_FLOOR, RIDGE_PER_LABEL
 from har_zoo.training.objective import Objective
 
 ONE_HOT = np.repeat(np.eye(WAYS), SHOTS, axis=0)

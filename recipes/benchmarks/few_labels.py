@@ -9,10 +9,10 @@ import numpy as np
 
 from har_zoo import contract, datasets
 from har_zoo.datasets import Windows, ulift, weda_fall
-from har_zoo.finetuning.heads import ridge_discriminant
 from har_zoo.finetuning.scores import Scores
 from har_zoo.hub.card import Card
 from har_zoo.hub.catalogue import locate
+from har_zoo.training.linear import ridge_discriminant
 
 Labeller = Callable[[Windows, int], np.ndarray]  # from labelled windows and a seed, to the test windows' labels
 

@@ -128,7 +128,7 @@ class Anywear(Encoder):
         features = SideBySide(networks)
 
         self.connect("anywear", length, channels, [features] if bridge is None else [bridge, features], **kwargs)
-        self.bridge, self.features, self.rate = bridge, features, rate
+        self.features, self.rate = features, rate
 
         self.configure(
             rate=rate,
