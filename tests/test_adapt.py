@@ -121,6 +121,7 @@ def test_other_channels_and_rates_give_the_contracts_embedding(channels, rate, s
 def test_a_gyroscope_that_the_source_lacks_is_ignored(source, target):
     model = quietly(replace(source, x=source.x * np.float32([1, 1, 1, 0, 0, 0])), target.x)
     np.testing.assert_array_equal(model.predict(target.x, verbose=0), model.predict(target.x[..., :3], verbose=0))
+    assert model.card.input["gyroscope"] == "unused" and not model.encoder.get_layer("bridge").axes.numpy()[3:].any()
 
 
 def test_adapt_refuses_what_it_cannot_use(source, target):

@@ -110,3 +110,9 @@ def test_a_slow_lift_is_no_gait():
     model = har_zoo.load_pretrained("anywear_activity")
     chances = model.predict(x + np.random.default_rng(0).normal(0, 0.05, x.shape), verbose=0)
     assert {model.classes[index] for index in chances.argmax(axis=1)} == {"other"}
+
+
+@pytest.mark.parametrize("arguments", [{"rate": 1e9}, {"rate": 0.01, "bridged": True}, {"bands_hz": (1e-9, 1)}])
+def test_sizes_that_a_rate_implies_are_refused_before_building(arguments):
+    with pytest.raises(har_zoo.HarZooError, match="over 4000 samples"):
+        har_zoo.models.anywear(**arguments)

@@ -3,6 +3,7 @@
 import os
 import sys
 import warnings
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -53,7 +54,7 @@ def adapt(
         from har_zoo.recordings import read_unlabelled
 
         target_x = read_unlabelled(target_x, length=as_list(source)[0].x.shape[1], verbose=verbose)
-    model = Adaptation(Domains(source, target_x), encoder, seed).classifier()
+    model = TargetFit(Domains(source, target_x), encoder, seed).classifier()
     found = model.card.training
     if verbose:
         print(account_of(found), file=sys.stderr)
@@ -70,7 +71,7 @@ def account_of(found: dict[str, Any]) -> str:
     return f"Not adapted: the head is the sources' own, since {found['reason']}.{turning}"
 
 
-class Adaptation:
+class TargetFit:
     """The sources' discriminants on a trained anywear, and the target's mounting and embeddings."""
 
     def __init__(self, domains: Domains, encoder: Any = "anywear", seed: int = 0) -> None:
@@ -115,7 +116,10 @@ class Adaptation:
         model.head.set_weights([kernel @ spread, bias @ spread + ABSENT * (1 - spread.sum(axis=0))])
         found = {"adapted": not reason, "reason": reason, "turned": self.mounting.is_turned}
         found |= {"gap": round(self.mounting.gap, 2), "in_order": self.run is not None, "seed": self.seed}
-        model.card = model.encoder.card = self.domains.card(self.start, {"method": "adapt", **found})
+        card = self.domains.card(self.start, {"method": "adapt", **found})
+        if not axes.numpy()[:, 3:].any():
+            card = replace(card, input=card.input | {"gyroscope": "unused"})
+        model.card = model.encoder.card = card
         return model
 
     def _pose_of(self, x: np.ndarray) -> np.ndarray:

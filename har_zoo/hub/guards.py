@@ -93,7 +93,7 @@ def _size(part: dict[str, Any]) -> int:
     inputs = max(_counts(part.get("build_config")), default=1)
     repeats = math.prod(max(_counts(config[key]), default=1) for key in REPEATS - {"frame"} if key in config)
     # Lists of convolution stages, and frames, multiply the work as depth does.
-    stages = len(list(_counts(config.get("stages")))) // 3 or 1
+    stages = len(list(_counts([config.get("stages"), config.get("device_stages")]))) // 3 or 1
     frame = max(_counts(config.get("frame")), default=1)
     return widest * max(widest, inputs, frame**2) * repeats * stages
 

@@ -46,10 +46,10 @@ def adapt_scores(
     """
     from har_zoo.adaptation.domains import Domains
     from har_zoo.adaptation.refitting import Settings, source_head
-    from har_zoo.adaptation.self_training import Adaptation
+    from har_zoo.adaptation.self_training import TargetFit
     from har_zoo.finetuning.scores import Scores
 
-    fit = Adaptation(Domains(task.sources, target), encoder, seed)
+    fit = TargetFit(Domains(task.sources, target), encoder, seed)
     test, mounting = task.test.in_classes(fit.classes), fit.mounting
     as_worn = fit.encoder.predict_vetted(test.x)
     turned = fit.encoder.predict_vetted(test.x @ mounting.axes) if mounting.is_turned else as_worn

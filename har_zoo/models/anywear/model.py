@@ -16,8 +16,12 @@ from har_zoo.models.anywear.spectrum import Spectrum
 from har_zoo.models.base import Encoder
 
 Stages = Sequence[Sequence[int]]
-MEAN_FLOOR = 0.1
+MOST_SAMPLES = 4000  # that a window may be resampled or padded to
 POSED_BLOCKS = ("axes", "device")  # the other blocks ignore the device's angle
+
+
+def _log_mean(level: Tensor) -> Tensor:
+    return ops.log(0.1 + as_float32(level))
 
 
 class Gain(Part):
@@ -44,7 +48,7 @@ class UprightNetwork(Part):
 
     def blocks(self, x: Tensor, training: bool = False) -> list[Tensor]:
         *early, last = (as_float32(level) for level in self.trunk.levels(self.motion(x), training))
-        return [unit_length(last), *(ops.log(MEAN_FLOOR + level) for level in early[: self.kept_stages])]
+        return [unit_length(last), *(_log_mean(level) for level in early[: self.kept_stages])]
 
 
 class DeviceNetwork(Part):
@@ -58,7 +62,7 @@ class DeviceNetwork(Part):
 
     def blocks(self, x: Tensor, training: bool = False) -> list[Tensor]:
         levels = self.trunk.levels(self.motion(x), training)
-        return [self.spectrum(x), *(ops.log(MEAN_FLOOR + as_float32(level)) for level in levels)]
+        return [self.spectrum(x), *(_log_mean(level) for level in levels)]
 
 
 class SideBySide(Part):
@@ -117,6 +121,10 @@ class Anywear(Encoder):
     ) -> None:
         if channels not in (3, 6, 9) or length < 16:
             raise HarZooError(f"anywear takes at least 16 samples of 3, 6 or 9 channels, not {length} of {channels}.")
+        if max(length * RATE / rate if bridged else 0, rate / bands_hz[0]) > MOST_SAMPLES:
+            raise HarZooError(
+                f"At {rate:g} Hz, anywear would need over {MOST_SAMPLES} samples. Resample to {RATE:g} Hz."
+            )
         bridge = Bridge(length, channels, rate) if bridged else None
         taken = (length, channels, rate) if bridge is None else (bridge.length, CHANNELS, RATE)
         networks: list[UprightNetwork | DeviceNetwork] = []
