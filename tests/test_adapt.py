@@ -38,7 +38,6 @@ def clusters(rng, y):
 def test_refitting_repairs_noisy_labels_and_invents_no_class():
     y = np.repeat([0, 1, 2], [300, 150, 100])  # the fourth class is absent
     embeddings, logits = clusters(np.random.default_rng(0), y)
-    logits /= refitting.Settings.temperature  # as they come from the source's head
     assert np.mean(logits.argmax(axis=1) == y) < 0.85
     kernel, bias = refitting.target_discriminant(embeddings, logits, None, refitting.Settings())
     refined = (logits + embeddings @ kernel + bias).argmax(axis=1)

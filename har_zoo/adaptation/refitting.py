@@ -19,8 +19,8 @@ class Settings:
     # The device's angle counts for the first share up to the first gap, and for the second from the second on.
     gaps: tuple[float, float] = 0.55, 0.8
     pose_shares: tuple[float, float] = 0.7, 0.3
-    rounds: int = 3
-    target_weight: float = 0.25  # of the target's own discriminant, against the source model's 1
+    rounds: int = 4
+    target_weight: float = 0.3  # of the target's own discriminant, against the source model's 1
     shrinkage: float = 0.2
     sureness: float = 1.5  # a window counts towards each class by this power of its probability
     bout_reach: int = 3  # windows on each side that have a say in a recording's labels
