@@ -64,7 +64,7 @@ cpu = tf.config.list_physical_devices("CPU")[0]
 tf.config.set_logical_device_configuration(cpu, [tf.config.LogicalDeviceConfiguration()] * 2)
 from har_zoo import datasets, models, pretraining as p
 data = datasets.load("simulated")[::50]
-ispl = lambda: models.ispl(framed=True)
+ispl = lambda: models.ispl(framed=True, depth=2)
 strategy = tf.distribute.MirroredStrategy(["CPU:0", "CPU:1"])
 for build in (lambda: p.MAE(models.hart(depth=1), decoder_depth=1), lambda: p.Data2Vec(ispl(), tau=0.5),
               lambda: p.SimCLR(ispl()), lambda: p.Supervised(ispl(), 6)):

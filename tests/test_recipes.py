@@ -39,6 +39,13 @@ def forget_loaded_data():
     adaptation_tasks._vacda_positions.cache_clear()
 
 
+@pytest.fixture(autouse=True)
+def without_xla(monkeypatch):
+    """Compiling is most of a run of a few steps, and the models' own tests cover it."""
+    for kind in (har_zoo.models.HART, har_zoo.models.ISPL, har_zoo.models.Anywear):
+        monkeypatch.setattr(kind, "xla", False)
+
+
 def test_the_papers_protocol_on_all_six_datasets(tmp_path, monkeypatch):
     for name in ssl_lodo.PAPER_DATASETS:
         publishers.WRITERS[name](tmp_path / "data", subjects=(1, 2, 3), seconds=30)
