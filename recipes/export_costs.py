@@ -1,4 +1,4 @@
-"""The size, latency and macro-F1 of anywear_activity in each device format. Run it on an idle machine."""
+"""The size, latency and accuracy of anywear_activity in each device format. Run it on an idle machine."""
 
 import sys
 import tempfile
@@ -46,9 +46,9 @@ def costs(devices: list, weights: str) -> list:
             run, started = one_window_at_a_time(done.path, format), time.perf_counter()
             predicted = np.array([run(window[None]).argmax() for window in test.x])
         milliseconds = 1000 * (time.perf_counter() - started) / len(test)
-        f1 = Scores(test.y, predicted, test.classes).macro_f1
+        accuracy = round(Scores(test.y, predicted, test.classes).accuracy, 1)
         rows.append(
-            {"format": name, "mb": round(done.bytes / 1e6, 2), "ms": round(milliseconds, 2), "macro_f1": round(f1, 1)}
+            {"format": name, "mb": round(done.bytes / 1e6, 2), "ms": round(milliseconds, 2), "accuracy": accuracy}
         )
     return rows
 
@@ -60,7 +60,7 @@ def grid(job: Job) -> list[Cell]:
 
 
 def report(rows: pd.DataFrame, job: Job) -> None:
-    table = [{"Format": r.format, "MB": r.mb, "ms a window": r.ms, "Macro-F1": r.macro_f1} for r in rows.itertuples()]
+    table = [{"Format": r.format, "MB": r.mb, "ms a window": r.ms, "Accuracy": r.accuracy} for r in rows.itertuples()]
     write_sections(job.output / "tables.md", "Export", {f"{MODEL} on a device": markdown(table)})
 
 

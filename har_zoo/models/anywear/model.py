@@ -122,9 +122,7 @@ class Anywear(Encoder):
         if channels not in (3, 6, 9) or length < 16:
             raise HarZooError(f"anywear takes at least 16 samples of 3, 6 or 9 channels, not {length} of {channels}.")
         if max(length * RATE / rate if bridged else 0, rate / bands_hz[0]) > MOST_SAMPLES:
-            raise HarZooError(
-                f"At {rate:g} Hz, anywear would need over {MOST_SAMPLES} samples. Resample first."
-            )
+            raise HarZooError(f"At {rate:g} Hz, anywear would need over {MOST_SAMPLES} samples. Resample first.")
         bridge = Bridge(length, channels, rate) if bridged else None
         taken = (length, channels, rate) if bridge is None else (bridge.length, CHANNELS, RATE)
         networks: list[UprightNetwork | DeviceNetwork] = []
