@@ -8,18 +8,18 @@ import pandas as pd
 
 import har_zoo
 from grid import Cell, Job, run_recipe
-from grid.corpus import REAL, training_windows
 from grid.tables import NOT_RUN, markdown, write_sections
 from har_zoo.finetuning import score
 from har_zoo.hub.export import publish
 from har_zoo.pretraining.catalogue import ENCODERS, METHODS, method_titles
 from har_zoo.training import Plan
 from ssl_paper.cells import untrained
+from ssl_paper.corpus import SOURCES, training_windows
 
 # Steps and batch size. A full-length iSPL costs five times a HART for each window.
 USUAL_PLAN = 4000, 128
 CPU_PLANS = {
-    ("mae", "hart"): (40_000, 128),
+    ("mae", "hart"): (180_000, 128),
     ("mae", "ispl"): (4500, 128),
     ("data2vec", "hart"): (4000, 64),
     ("data2vec", "ispl"): (3000, 128),
@@ -31,7 +31,7 @@ CPU_PLANS = {
 # Where the paper's settings make a poor encoder in a short run. No test subject had a part in the choice.
 OPTIONS: dict[tuple[str, str], dict] = {
     # A decoder a third of the paper's depth gives the encoder 2.5 times the steps in the same time.
-    ("mae", "hart"): {"decoder_depth": 2, "decoder_width": 192},
+    ("mae", "hart"): {"decoder_depth": 2, "decoder_width": 192, "augmentations": ["small_rotation"]},
     # Layer-normed targets of the top blocks come to describe little but the device's angle.
     ("data2vec", "hart"): {"target_norm": "instance"},
     ("data2vec", "ispl"): {"target_norm": "instance", "top": 5, "mask_ratio": 0.5},
@@ -77,7 +77,7 @@ def grid(job: Job) -> list[Cell]:
     cells = []
     for method, encoder in product(METHODS, ENCODERS):
         steps, batch_size = CPU_PLANS.get((method, encoder), USUAL_PLAN)
-        sources, options = list(REAL), OPTIONS.get((method, encoder), {})
+        sources, options = list(SOURCES), OPTIONS.get((method, encoder), {})
         if job.budget == "smoke":
             sources, steps, batch_size = ["simulated"], 3, 16
         elif job.budget == "paper":

@@ -1,14 +1,17 @@
 """The masked autoencoder: rebuild hidden frames from the few that the encoder sees."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import keras
 from keras import ops
 
+from har_zoo import augment
 from har_zoo.layers.base import Tensor, as_float32, dense
 from har_zoo.layers.convolution import pointwise
 from har_zoo.layers.frames import cut_frames, frame_count
 from har_zoo.models import ISPL
+from har_zoo.models.encoders import channel_spread
 from har_zoo.pretraining.base import Pretraining
 from har_zoo.pretraining.masking import draw_mask, hidden_count
 from har_zoo.training import losses
@@ -21,6 +24,7 @@ class MAE(Pretraining):
         encoder: `hart()` or `ispl()`.
         mask_ratio: The share of frames to hide.
         decoder_depth, decoder_width: By default, 6 blocks of 252 for HART and 4 modules of 192 for iSPL.
+        augmentations: Names from `har_zoo.augment`, applied before masking. The paper has none.
 
     Example:
         mae = har_zoo.pretraining.MAE(har_zoo.models.hart())
@@ -38,10 +42,12 @@ class MAE(Pretraining):
         mask_ratio: float = 0.6,
         decoder_depth: int | None = None,
         decoder_width: int | None = None,
+        augmentations: Sequence[str] = (),
         **kwargs: Any,
     ) -> None:
         super().__init__(encoder, **kwargs)
         self.hidden = hidden_count(encoder, mask_ratio)
+        self.augmentations = augment.check_names(augmentations)
         length, channels = self.window_shape
         usual_depth, usual_width = (4, 192) if isinstance(encoder, ISPL) else (6, 252)
         depth, width = decoder_depth or usual_depth, decoder_width or usual_width
@@ -51,7 +57,9 @@ class MAE(Pretraining):
         self.positions = self.add_weight((frame_count(length, encoder.frame), width), "random_normal", name="positions")
         self.to_decoder = dense(self.width, width)
         self.to_samples = dense(width, encoder.frame * channels)
-        self.configure(mask_ratio=mask_ratio, decoder_depth=depth, decoder_width=width)
+        self.configure(
+            mask_ratio=mask_ratio, decoder_depth=depth, decoder_width=width, augmentations=list(self.augmentations)
+        )
 
     def reconstruct(self, x: Tensor, mask: Tensor, training: bool = False) -> Tensor:
         """All the scaled frames of `x`, from those where `mask` is 0."""
@@ -67,6 +75,8 @@ class MAE(Pretraining):
 
     def measure(self, data: Any, training: bool) -> dict[str, Tensor]:
         x = keras.utils.unpack_x_y_sample_weight(data)[0]
+        if training:
+            x = augment.apply(self.augmentations, x, self.seeds, channel_spread(self.encoder))
         frames = cut_frames(self.encoder.scaling(x), self.encoder.frame)
         mask = draw_mask(frames, self.hidden, self.seeds)
         return {"loss": losses.masked_mean(ops.square(self.reconstruct(x, mask, training) - frames), mask)}
