@@ -69,7 +69,7 @@ def test_light_convolution_is_a_depthwise_one(taps):
     layer, x = LightConv(8, taps), normal(3, 8, 8)
     kernel = np.repeat(keras.ops.softmax(randomise(layer)[0], axis=0), 2, axis=1)
     close(
-        np.reshape(layer(x.reshape(-1, 8), tokens=8), x.shape),
+        np.reshape(layer(x.reshape(-1, 8), layer.band(8)), x.shape),
         keras.ops.depthwise_conv(x, kernel[..., None], padding="same"),
     )
 

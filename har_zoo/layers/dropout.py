@@ -19,12 +19,14 @@ def draw_keys(rows: Tensor, seeds: keras.random.SeedGenerator) -> Tensor:
     return keras.random.randint((rows, 1), 0, _INT32_MAX, seed=seeds)
 
 
-def keep_factors(keys: Tensor, columns: int, rate: float, site: int, dtype: Any = "float32") -> Tensor:
+def keep_factors(keys: Tensor, columns: int, rate: float | Tensor, site: int, dtype: Any = "float32") -> Tensor:
     """`(rows, columns)` of 0 or 1 / (1 - rate). Each `site` makes other masks from the same keys."""
     odd = np.random.default_rng(site).integers(_INT32_MAX, size=columns, dtype=np.int32) | 1
     # The product wraps around, which spreads it evenly over all of int32.
     hashed = keys * ops.convert_to_tensor(odd)
-    return ops.cast(hashed >= int((2 * rate - 1) * _INT32_MAX), dtype) / (1 - rate)
+    rate = ops.convert_to_tensor(rate, "float32")
+    kept = hashed >= ops.cast((2 * rate - 1) * float(_INT32_MAX), "int32")
+    return ops.cast(kept, dtype) * ops.cast(1 / (1 - rate), dtype)
 
 
 class HashedDropout(Part):

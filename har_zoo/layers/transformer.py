@@ -1,13 +1,14 @@
 """HART's blocks. Tokens travel as one `(batch * tokens, width)` matrix, so that each product is a large one."""
 
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 import keras
 import numpy as np
 from keras import ops
 
-from har_zoo.backend import in_compiled_halves
+from har_zoo import backend
 from har_zoo.layers.base import Part, Tensor, constant, dense
 from har_zoo.layers.dropout import draw_keys, keep_factors
 from har_zoo.layers.normalization import LayerNorm
@@ -54,11 +55,15 @@ class LightConv(Part):
         heads = next(count for count in (4, 3, 2, 1) if width % count == 0)
         self.kernel = self.add_weight((taps, heads), "glorot_uniform", name="kernel")
 
-    def call(self, x: Tensor, *, tokens: int) -> Tensor:
-        (taps, heads), width = self.kernel.shape, x.shape[-1]
+    def band(self, tokens: int) -> Tensor:
+        """`(heads, tokens, tokens)`, whatever the kernel's length."""
+        taps, heads = self.kernel.shape
         tap = np.arange(tokens) - np.arange(tokens)[:, None] + (taps - 1) // 2
-        spread = constant(tap.ravel() == np.arange(taps)[:, None], x)
-        band = ops.reshape(ops.transpose(ops.softmax(self.kernel, axis=0)) @ spread, (heads, tokens, tokens))
+        kernel = ops.transpose(ops.softmax(self.kernel, axis=0))
+        return ops.reshape(kernel @ constant(tap.ravel() == np.arange(taps)[:, None], kernel), (heads, tokens, tokens))
+
+    def call(self, x: Tensor, band: Tensor) -> Tensor:
+        (heads, tokens, _), width = band.shape, x.shape[-1]
         by_head = ops.transpose(ops.reshape(x, (-1, tokens, heads, width // heads)), (2, 1, 0, 3))
         mixed = band @ ops.reshape(by_head, (heads, tokens, -1))
         mixed = ops.transpose(ops.reshape(mixed, (heads, tokens, -1, width // heads)), (2, 1, 0, 3))
@@ -68,11 +73,9 @@ class LightConv(Part):
 class HartBlock(Part):
     """Attention on the outer quarters of the channels and a light convolution on the middle, then an MLP."""
 
-    def __init__(
-        self, width: int, index: int, heads: int, taps: int, dropout: float, drop_path: float, **kwargs: Any
-    ) -> None:
+    def __init__(self, width: int, heads: int, taps: int, dropout: float, **kwargs: Any) -> None:
         super().__init__(**kwargs)
-        self.index, self.heads, self.dropout, self.drop_path = index, heads, dropout, drop_path
+        self.heads, self.dropout = heads, dropout
         self.mixer_norm = LayerNorm(width)
         self.first = FoldedAttention(width // 4, heads)
         self.middle = LightConv(width - 2 * (width // 4), taps)
@@ -81,24 +84,23 @@ class HartBlock(Part):
         self.expand = dense(width, 2 * width, "silu")
         self.reduce = dense(2 * width, width)
 
-    def call(self, x: Tensor, *, tokens: int, keys: Tensor = None) -> Tensor:
-        width = x.shape[-1]
+    def call(self, x: Tensor, band: Tensor, keys: Tensor = None, drop_path: Tensor = None) -> Tensor:
+        """What differs from block to block, but for the weights, is an argument: one compilation serves them all."""
+        width, tokens = x.shape[-1], band.shape[-1]
 
         def keep(site: int, columns: int) -> Tensor:
-            if keys is None or not self.dropout:
-                return None
-            return keep_factors(keys, columns, self.dropout, 5 * self.index + site, x.dtype)
+            return None if keys is None else keep_factors(keys, columns, self.dropout, site, x.dtype)
 
         def residual(site: int, update: Tensor) -> Tensor:
-            if keys is None or not self.drop_path:
+            if keys is None:
                 return update
-            survives = keep_factors(keys[::tokens], 1, self.drop_path, 5 * self.index + site, x.dtype)
+            survives = keep_factors(keys[::tokens], 1, drop_path, site, x.dtype)
             return update * ops.reshape(ops.tile(survives, (1, tokens)), (-1, 1))
 
         first, middle, last = ops.split(self.mixer_norm(x), [width // 4, width - width // 4], axis=-1)
         mixed = [
             self.first(first, tokens=tokens, keep=keep(0, self.heads * tokens)),
-            self.middle(middle, tokens=tokens),
+            self.middle(middle, band),
             self.last(last, tokens=tokens, keep=keep(1, self.heads * tokens)),
         ]
         x = x + residual(2, ops.concatenate(mixed, axis=-1))
@@ -113,31 +115,31 @@ class HartStack(Part):
 
     def __init__(self, width: int, depth: int, dropout: float, heads: int, taps: Sequence[int], **kwargs: Any) -> None:
         super().__init__(**kwargs)
-        self.blocks = [
-            HartBlock(width, i, heads, taps[min(i, len(taps) - 1)], dropout, drop_path=dropout * i / max(depth - 1, 1))
-            for i in range(depth)
-        ]
+        self.blocks = [HartBlock(width, heads, taps[min(i, len(taps) - 1)], dropout) for i in range(depth)]
         self.norm = LayerNorm(width)
         self.seeds = keras.random.SeedGenerator()
-        self.noisy = dropout > 0
+        self.heads, self.dropout = heads, dropout
 
     def call(self, x: Tensor, training: bool = False) -> Tensor:
-        return in_compiled_halves(lambda *part: self.norm(self._run(*part)[-1]), x, *self._keys(x, training))
+        return self.levels(x, training)[-1]
 
     def levels(self, x: Tensor, training: bool = False) -> list[Tensor]:
-        """The output of every block."""
-        return self._run(x, *self._keys(x, training))
+        """The output of every block. The last has been through the final norm."""
+        batches, tokens, depth = [x], x.shape[1], len(self.blocks)
+        if training and self.trainable and self.dropout:
+            batches.append(ops.reshape(draw_keys(ops.shape(x)[0] * depth * tokens, self.seeds), (-1, depth, tokens)))
+        return backend.in_halves(partial(self._run, [block.middle.band(tokens) for block in self.blocks]), *batches)
 
-    def _keys(self, x: Tensor, training: bool) -> Sequence[Tensor]:
-        if not (training and self.trainable and self.noisy):
-            return ()
-        return (ops.reshape(draw_keys(ops.shape(x)[0] * x.shape[1], self.seeds), (-1, x.shape[1])),)
-
-    def _run(self, x: Tensor, keys: Tensor = None) -> list[Tensor]:
+    def _run(self, bands: list[Tensor], x: Tensor, keys: Tensor = None) -> list[Tensor]:
         _, tokens, width = x.shape
-        keys = None if keys is None else ops.reshape(keys, (-1, 1))
-        x, outputs = ops.reshape(x, (-1, width)), []
-        for block in self.blocks:
-            x = block(x, tokens=tokens, keys=keys)
-            outputs.append(ops.reshape(x, (-1, tokens, width)))
-        return outputs
+        x, outputs, policy = ops.reshape(x, (-1, width)), [], self.dtype_policy.name
+        for index, (block, band) in enumerate(zip(self.blocks, bands)):
+            noise = []
+            if keys is not None:
+                drop_path = self.dropout * index / max(len(self.blocks) - 1, 1)
+                noise = [ops.reshape(keys[:, index], (-1, 1)), ops.convert_to_tensor(drop_path, "float32")]
+            weights = [weight for weight in block.weights if weight is not block.middle.kernel]
+            x = backend.compiled(block, weights, (HartBlock, self.heads, self.dropout, policy))(x, band, *noise)
+            outputs.append(x)
+        outputs[-1] = backend.compiled(self.norm, self.norm.weights, (LayerNorm, policy))(x)
+        return [ops.reshape(output, (-1, tokens, width)) for output in outputs]

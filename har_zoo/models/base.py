@@ -1,7 +1,9 @@
 """The bases of our models: an explicit config, checked input, and fast `compile` and `predict` defaults."""
 
 import copy
+import inspect
 from collections.abc import Callable, Hashable, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Self
 
@@ -28,6 +30,8 @@ class _Untracked:
     config: dict[str, Any] = field(default_factory=dict)
     predictor: Predictor = field(default_factory=Predictor)
     derived: dict[str, Any] = field(default_factory=dict)
+    halves: bool = False  # whether `compile` chose to train in halves
+    step: backend.HalvedStep | None = None
 
 
 class ZooModel(_KerasModel):
@@ -130,9 +134,35 @@ class ZooModel(_KerasModel):
     # Keras's own methods
 
     def compile(self, *args: Any, jit_compile: bool | str = "auto", **kwargs: Any) -> None:
-        if jit_compile == "auto" and not kwargs.get("run_eagerly"):
-            jit_compile = backend.jit_setting(self.xla)
-        super().compile(*args, jit_compile=jit_compile, **kwargs)
+        is_open = jit_compile == "auto" and not kwargs.get("run_eagerly")
+        super().compile(*args, jit_compile=backend.jit_setting(self.xla) if is_open else jit_compile, **kwargs)
+        self._own.halves = is_open and backend.can_halve_steps() and self.loss_is_mean_of_rows()
+        if self._own.halves:
+            self.jit_compile = False
+
+    def loss_is_mean_of_rows(self) -> bool:
+        """If so, the model has what `backend.HalvedStep` needs, and may be trained by it."""
+        return False
+
+    def make_train_function(self, force: bool = False) -> None:
+        if self.train_function is None or force:
+            halves = self._own.halves and self.trainable_weights and not (self.jit_compile or self.run_eagerly)
+            self._own.step = backend.HalvedStep(self) if halves else None
+            if self.optimizer is not None and not self.optimizer.built and halves:
+                self.optimizer.build(self.trainable_weights)  # or the step would be traced twice
+        super().make_train_function(force)
+
+    def train_step(self, *arguments: Any) -> Any:
+        with self._tracing_step():
+            return super().train_step(*arguments)
+
+    def test_step(self, *arguments: Any) -> Any:
+        with self._tracing_step():
+            return super().test_step(*arguments)
+
+    def _tracing_step(self) -> AbstractContextManager:
+        """A step that is not compiled as a whole leaves layers to compile themselves only if the user had no say."""
+        return nullcontext() if self._own.halves and not self.jit_compile else backend.whole_graph(self.jit_compile)
 
     def compile_from_config(self, config: dict[str, Any]) -> None:
         """Keras leaves this to a model with a `compile` of its own. With it, a saved model can go on training."""
@@ -140,15 +170,15 @@ class ZooModel(_KerasModel):
         if self.optimizer is not None:
             self.optimizer.build(self.trainable_variables)
 
-    def fit(self, x: Any = None, *args: Any, **kwargs: Any) -> keras.callbacks.History:
-        if isinstance(held_out := kwargs.get("validation_data"), tuple | list):
-            kwargs["validation_data"] = (self._checked(held_out[0]), *held_out[1:])
-        with backend.plain_graph():
-            return super().fit(self._checked(x), *args, **kwargs)
+    def fit(self, *args: Any, **kwargs: Any) -> keras.callbacks.History:
+        named = dict(inspect.signature(super().fit).bind(*args, **kwargs).arguments)
+        named["x"] = self._checked(named.get("x"))
+        if isinstance(held_out := named.get("validation_data"), tuple | list):
+            named["validation_data"] = (self._checked(held_out[0]), *held_out[1:])
+        return super().fit(**backend.with_quick_batches(self, named))
 
     def evaluate(self, x: Any = None, *args: Any, **kwargs: Any) -> Any:
-        with backend.plain_graph():
-            return super().evaluate(self._checked(x), *args, **kwargs)
+        return super().evaluate(self._checked(x), *args, **kwargs)
 
     def export(self, *args: Any, **kwargs: Any) -> Any:
         with backend.plain_graph():
@@ -170,6 +200,8 @@ class ZooModel(_KerasModel):
 
 class Encoder(ZooModel, keras.Model):
     """Maps windows `(n, length, channels)` to float32 embeddings `(n, width)`."""
+
+    rows_never_meet = False  # not even in training, as they do in batch norm
 
     def connect(self, default_name: str, length: int, channels: int, layers: Sequence[Any], **kwargs: Any) -> None:
         """Become the functional model that runs `layers` in turn. Weights are saved by their layers' names."""

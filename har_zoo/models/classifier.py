@@ -10,7 +10,7 @@ from keras import ops
 from har_zoo import backend
 from har_zoo.datasets.labels import Label, plain_labels
 from har_zoo.errors import HarZooError
-from har_zoo.layers.base import as_float32
+from har_zoo.layers.base import Tensor, as_float32
 from har_zoo.layers.dropout import HashedDropout
 from har_zoo.models.base import Encoder, ZooModel, models_in
 from har_zoo.models.encoders import copy_model, embedding_width, window_shape
@@ -100,6 +100,29 @@ class Classifier(NamesClasses, keras.Model):
         if self.novelty is not None and self.encoder.trainable_weights:
             self.novelty.switch_off()  # it describes embeddings that have now moved
         return history
+
+    def loss_is_mean_of_rows(self) -> bool:
+        is_plain = type(self) is Classifier and getattr(self.encoder, "rows_never_meet", False)
+        return is_plain and _is_mean_crossentropy(self.loss)
+
+    def train_step(self, *arguments: Any) -> Any:
+        if not (step := self._own.step):
+            return super().train_step(*arguments)
+        x, y, sample_weight = keras.utils.unpack_x_y_sample_weight(*arguments)
+        if y is None:
+            raise HarZooError("A classifier needs labels: call fit(x, y).")
+        results, count = step(step.filled(x, y, sample_weight)), ops.shape(x)[0]
+        next(metric for metric in self.metrics if metric.name == "loss").update_state(results["loss"], count)
+        return self.compute_metrics(x, y, results["chances"][:count], sample_weight)
+
+    def loss_to_minimise(self, data: tuple[Tensor, Tensor, Tensor]) -> tuple[Tensor, dict[str, Tensor]]:
+        x, y, sample_weight = data
+        chances = self(x, training=True)
+        loss = self.compute_loss(x, y, chances, sample_weight)
+        return self.optimizer.scale_loss(loss), {"loss": loss, "chances": chances}
+
+    def update(self, gradients: list[Tensor]) -> None:
+        self.optimizer.apply(gradients, self.trainable_weights)
 
 
 class _WithNovelty(ZooModel, keras.Model):
@@ -202,6 +225,13 @@ def encoder_of(model: keras.Model) -> keras.Model:
             raise HarZooError("This classifier does not begin with an encoder. Pass the model that gives embeddings.")
         return first
     return model.encoder if isinstance(model, Classifier) else model
+
+
+def _is_mean_crossentropy(loss: Any) -> bool:
+    if isinstance(loss, str):
+        return "crossentropy" in loss.lower()
+    usual = keras.losses.SparseCategoricalCrossentropy, keras.losses.CategoricalCrossentropy
+    return type(loss) in usual and loss.reduction == "sum_over_batch_size"
 
 
 def _are_probabilities(outputs: np.ndarray) -> bool:

@@ -32,7 +32,7 @@ class HART(Encoder):
     https://doi.org/10.48550/arXiv.2209.11750
     """
 
-    xla = True
+    xla = rows_never_meet = True
 
     def __init__(
         self,
@@ -75,8 +75,7 @@ class HART(Encoder):
 
     def encode_tokens(self, tokens: Tensor, training: bool) -> list[Tensor]:
         """The tokens after each block. The last have been through the final norm."""
-        *lower, top = self.stack.levels(tokens, training)
-        return [*lower, self.stack.norm(top)]
+        return self.stack.levels(tokens, training)
 
     def decoder(self, width: int, depth: int) -> keras.Layer:
         """A new stack of this encoder's kind."""

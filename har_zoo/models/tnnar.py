@@ -1,13 +1,14 @@
 """The network of TNNAR (Wang et al., 2018): two convolutions, an LSTM and a dense layer."""
 
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 import keras
 import numpy as np
 from keras import ops
 
-from har_zoo.backend import in_compiled_halves
+from har_zoo import backend
 from har_zoo.contract import CHANNELS, LENGTH
 from har_zoo.errors import HarZooError
 from har_zoo.layers.base import Part, Shape, Tensor, dense
@@ -32,7 +33,9 @@ class ConvLSTM(Part):
         self.lstm = UnrolledLSTM(filters, units)
 
     def call(self, x: Tensor, training: bool = False) -> Tensor:
-        return in_compiled_halves(lambda half: self._run(half, training), x)
+        kind = ConvLSTM, self.dtype_policy.name, bool(training)
+        run = backend.compiled(partial(self._run, training=training), self.weights, kind)
+        return backend.in_halves(lambda half: [run(half)], x)[0]
 
     def _run(self, x: Tensor, training: bool) -> Tensor:
         x = ops.transpose(x, (1, 0, 2))
@@ -170,6 +173,7 @@ class TNNAR(Encoder):
 
         self.connect("tnnar", length, channels, [scaling, *body, *top], **kwargs)
         self.xla = literal  # the other network's few steps gain less than compiling costs
+        self.rows_never_meet = literal
 
         self.configure(
             units=units,

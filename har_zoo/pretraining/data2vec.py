@@ -57,7 +57,7 @@ class Data2Vec(Pretraining):
     """
 
     TITLE = "data2vec"
-    HIDES_FRAMES = True
+    HIDES_FRAMES = MEAN_OF_ROWS = True
     REPORTS = ("target_spread",)
 
     def __init__(

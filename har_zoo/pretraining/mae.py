@@ -34,7 +34,7 @@ class MAE(Pretraining):
     He et al., "Masked Autoencoders Are Scalable Vision Learners", 2021, https://doi.org/10.48550/arXiv.2111.06377
     """
 
-    HIDES_FRAMES = True
+    HIDES_FRAMES = MEAN_OF_ROWS = True
 
     def __init__(
         self,

@@ -29,7 +29,7 @@ class Supervised(Pretraining):
         supervised.fit(x, y, batch_size=128, epochs=10)
     """
 
-    NEEDS_LABELS = True
+    NEEDS_LABELS = MEAN_OF_ROWS = True
     REPORTS = ("accuracy",)
 
     def __init__(

@@ -8,7 +8,6 @@ import keras
 import numpy as np
 from tqdm.auto import tqdm
 
-from har_zoo.backend import plain_graph
 from har_zoo.errors import HarZooError
 from har_zoo.files import PathLike
 from har_zoo.training import checkpoints as stored
@@ -82,8 +81,7 @@ def _train_round(model: keras.Model, draw: Draw, plan: Plan, progress: Progress,
         # Seeded by the step, so that a resumed run draws what an unbroken one would.
         drawn = draw(np.random.default_rng([plan.seed, progress.steps]), steps * plan.batch_size)
         for x, y in _batches(drawn, steps, plan.batch_size):
-            with plain_graph():
-                logs.append(model.train_on_batch(x, y, return_dict=True))
+            logs.append(model.train_on_batch(x, y, return_dict=True))
             progress.steps += 1
             bar.update()
             if not np.isfinite(logs[-1]["loss"]):

@@ -15,6 +15,7 @@ class Objective(ZooModel, keras.Model):
     """Trains `encoder` in place. A subclass implements `measure`, and lists its further results in `REPORTS`."""
 
     REPORTS: tuple[str, ...] = ()
+    MEAN_OF_ROWS = False  # whether `measure` only averages what it finds in each row
     LEARNING_RATE = 3e-4
 
     def __init__(self, encoder: keras.Model, **kwargs: Any) -> None:
@@ -48,22 +49,29 @@ class Objective(ZooModel, keras.Model):
     def compile(self, optimizer: Any = None, *args: Any, **kwargs: Any) -> None:
         super().compile(optimizer or keras.optimizers.Adam(self.LEARNING_RATE), *args, **kwargs)
 
+    def loss_is_mean_of_rows(self) -> bool:
+        # A subclass may measure something else.
+        return vars(type(self)).get("MEAN_OF_ROWS", False) and getattr(self.encoder, "rows_never_meet", False)
+
     # Each backend takes gradients in its own way, and calls the three methods after these two.
 
     def train_step(self, *arguments: Any) -> Any:
-        return backend.train_step(self, *arguments)
+        if self._own.step:
+            return self.track(self._own.step(*arguments), *arguments)
+        with self._tracing_step():
+            return backend.train_step(self, *arguments)
 
     def test_step(self, *arguments: Any) -> Any:
-        return backend.test_step(self, *arguments)
+        with self._tracing_step():
+            return backend.test_step(self, *arguments)
 
     def loss_to_minimise(self, data: Any) -> tuple[Tensor, dict[str, Tensor]]:
         results = self.measure(data, training=True)
         return self.optimizer.scale_loss(results["loss"] + sum(self.encoder.losses)), results
 
-    def finish_step(self, gradients: list[Tensor], results: dict[str, Tensor], data: Any) -> dict[str, Tensor]:
+    def update(self, gradients: list[Tensor]) -> None:
         self.optimizer.apply(gradients, self.trainable_weights)
         self.after_update()
-        return self.track(results, data)
 
     def track(self, results: dict[str, Tensor], data: Any) -> dict[str, Tensor]:
         batch_size = ops.shape(keras.tree.flatten(data)[0])[0]

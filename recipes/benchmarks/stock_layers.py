@@ -45,11 +45,10 @@ class HartStack(_Stack):
             hidden = layers.Dense(2 * width, "silu")(layers.LayerNormalization(epsilon=1e-6)(x))
             x += drop_path(layers.Dense(width)(layers.Dropout(dropout)(hidden)))
             outputs.append(x)
-        self.body, self.norm = keras.Model(tokens, outputs), layers.LayerNormalization(epsilon=1e-6)
-        self.norm.build((None, None, width))
+        self.body = keras.Model(tokens, [*outputs[:-1], layers.LayerNormalization(epsilon=1e-6)(x)])
 
     def call(self, x, training=False):
-        return self.norm(self.levels(x, training)[-1])
+        return self.levels(x, training)[-1]
 
 
 class InceptionStack(_Stack):
