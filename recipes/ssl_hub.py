@@ -19,7 +19,7 @@ from ssl_paper.corpus import SOURCES, training_windows
 # Steps and batch size. A full-length iSPL costs five times a HART for each window.
 USUAL_PLAN = 4000, 128
 CPU_PLANS = {
-    ("mae", "hart"): (180_000, 128),
+    ("mae", "hart"): (160_000, 128),
     ("mae", "ispl"): (4500, 128),
     ("data2vec", "hart"): (4000, 64),
     ("data2vec", "ispl"): (3000, 128),

@@ -5,6 +5,7 @@ One compiled step is a chain of small kernels, which leaves a CPU's second core 
 
 from typing import Any
 
+import joblib
 import keras
 
 from har_zoo.backend.compiling import under_xla, whole_graph
@@ -19,7 +20,9 @@ Results = dict[str, Tensor]
 
 
 def can_halve_steps() -> bool:
-    return IS_TENSORFLOW and not tf.distribute.has_strategy() and not tf.config.list_logical_devices("GPU")
+    if not IS_TENSORFLOW or tf.distribute.has_strategy() or tf.config.list_logical_devices("GPU"):
+        return False
+    return joblib.cpu_count() > 1
 
 
 class HalvedStep:

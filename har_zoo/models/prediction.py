@@ -1,10 +1,10 @@
 """Prediction on arrays: no `tf.data`, several batches at once, and one compilation for each architecture."""
 
-import os
 from collections.abc import Callable, Hashable
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
+import joblib
 import keras
 import numpy as np
 
@@ -48,7 +48,7 @@ class Predictor:
         if len(starts) == 1:
             return run(0).copy()  # a backend may hand over memory that is read-only
         progress = keras.utils.Progbar(len(starts), verbose=1 if verbose == "auto" else verbose)
-        with ThreadPoolExecutor(min(os.cpu_count() or 1, THREADS)) as pool:
+        with ThreadPoolExecutor(min(joblib.cpu_count(), THREADS)) as pool:
             for done, (start, result) in enumerate(zip(starts, pool.map(run, starts)), 1):
                 if not start:  # filled as they come, since embeddings can be larger than their windows
                     results = np.empty((len(x), *result.shape[1:]), result.dtype)
