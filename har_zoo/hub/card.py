@@ -52,7 +52,7 @@ class Card:
         return cls(
             base=first.name or first.base,
             input=describe_input(data) if data else first.input,
-            datasets=inherited + [entry for part in data for entry in describe_data(part, labelled)],
+            datasets=inherited + _merged([entry for part in data for entry in describe_data(part, labelled)]),
             **entries,
         )
 
@@ -154,6 +154,17 @@ def describe_data(data: Windows, labelled: bool) -> list[dict[str, Any]]:
             }
         )
     return entries
+
+
+def _merged(entries: Sequence[dict[str, Any]]) -> list[dict[str, Any]]:
+    """One entry for each public dataset, though its positions may have come as separate sets."""
+    merged: dict[str | int, dict[str, Any]] = {}
+    for index, entry in enumerate(entries):
+        first = merged.setdefault(entry["name"] if entry["name"] in DATASETS else index, entry)
+        if first is not entry:
+            first["subjects"] = sorted({*first["subjects"], *entry["subjects"]})
+            first["windows"] += entry["windows"]
+    return list(merged.values())
 
 
 def _check_types(entries: Any, types: Mapping[str, Any]) -> None:

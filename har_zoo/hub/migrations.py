@@ -5,6 +5,7 @@ The values below are what that release did. They never follow today's defaults.
 
 import hashlib
 import json
+import shutil
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, replace
 from pathlib import Path
@@ -14,7 +15,7 @@ import keras
 import numpy as np
 
 from har_zoo import contract, registration
-from har_zoo.files import PathLike
+from har_zoo.files import PathLike, replacing
 from har_zoo.hub.card import Card
 from har_zoo.training import Plan
 from har_zoo.training.checkpoints import path_for, without_incidentals
@@ -95,6 +96,10 @@ def upgrade_weights(stored: dict[str, np.ndarray], version: int, paths: list[str
     return stored
 
 
+def has_early_checkpoints(folder: PathLike) -> bool:
+    return any(Path(folder).glob(CHECKPOINT_NAMES))
+
+
 def adopt_checkpoint(
     folder: PathLike,
     data: Sequence[np.ndarray],
@@ -102,14 +107,14 @@ def adopt_checkpoint(
     options: Mapping[str, Any],
     draw: Draw,
     plan: Plan,
-) -> None:
-    """If release 0.1 left a checkpoint of this run in `folder`, give it today's name. Its content needs no change.
+) -> bool:
+    """Whether release 0.1 left a checkpoint of this run in `folder`. If so, the run goes on from a copy of it.
 
     Its name was a digest of the arguments as they were given, the first weights, and a sample of the data.
     """
     kind = type(objective).__name__
-    if kind not in OBJECTIVE_ARGUMENTS or not any(Path(folder).glob(CHECKPOINT_NAMES)):
-        return
+    if kind not in OBJECTIVE_ARGUMENTS:
+        return False
     given = {name: options.get(name, default) for name, default in OBJECTIVE_ARGUMENTS[kind].items()}
     encoder = _as_format_1(keras.saving.serialize_keras_object(objective.encoder))
     config = {"trainable": objective.trainable, "encoder": encoder, **keras.saving.serialize_keras_object(given)}
@@ -117,8 +122,10 @@ def adopt_checkpoint(
     for array in [*objective.get_weights(), *draw(np.random.default_rng(0), 4096)]:
         digest.update(np.ascontiguousarray(0 if array is None else array).tobytes())
     earlier = Path(folder, f"{digest.hexdigest()[:16]}.safetensors")
-    if earlier.exists():
-        earlier.replace(path_for(folder, objective, plan, data))
+    if earlier.exists() and not (current := path_for(folder, objective, plan, data)).exists():
+        with replacing(current) as draft:
+            shutil.copyfile(earlier, draft)
+    return earlier.exists()
 
 
 def _as_format_1(node: Any) -> Any:

@@ -91,6 +91,11 @@ class Data2Vec(Pretraining):
         # The paper's rates suit 350,000 steps. A short run's teacher has to keep up.
         return {"tau": min(_paper_settings(encoder).tau, max(0.9, 1 - 10 / plan.steps))}
 
+    @classmethod
+    def departures_for(cls, encoder: keras.Model) -> dict[str, Any]:
+        # Layer-normed targets of the top blocks come to describe little but the device's angle.
+        return {"target_norm": "instance"} | ({"top": 5, "mask_ratio": 0.5} if isinstance(encoder, ISPL) else {})
+
     def targets(self, x: Tensor) -> Tensor:
         levels = self.teacher.encode_tokens(self.teacher.tokenise(x), training=False)[-self.top :]
         total = sum(standardise(as_float32(level), axis=self.target_axis) for level in levels)

@@ -12,7 +12,7 @@ from har_zoo.layers.convolution import pointwise
 from har_zoo.layers.frames import cut_frames, frame_count
 from har_zoo.models import ISPL
 from har_zoo.models.encoders import channel_spread
-from har_zoo.pretraining.base import Pretraining
+from har_zoo.pretraining.base import Pretraining, varied_by
 from har_zoo.pretraining.masking import draw_mask, hidden_count
 from har_zoo.training import losses
 
@@ -60,6 +60,12 @@ class MAE(Pretraining):
         self.configure(
             mask_ratio=mask_ratio, decoder_depth=depth, decoder_width=width, augmentations=list(self.augmentations)
         )
+
+    @classmethod
+    def departures_for(cls, encoder: keras.Model) -> dict[str, Any]:
+        # A third of HART's decoder gives the encoder 2.5 times the steps in the same time.
+        decoder = {} if isinstance(encoder, ISPL) else {"decoder_depth": 2, "decoder_width": 192}
+        return decoder | varied_by(encoder, "small_rotation")
 
     def reconstruct(self, x: Tensor, mask: Tensor, training: bool = False) -> Tensor:
         """All the scaled frames of `x`, from those where `mask` is 0."""

@@ -12,10 +12,11 @@ from har_zoo.datasets.windows import check_one_rate, joined_classes
 from har_zoo.errors import HarZooError, unknown_name
 from har_zoo.files import PathLike
 from har_zoo.hub.card import Card
-from har_zoo.hub.migrations import adopt_checkpoint
+from har_zoo.hub.migrations import adopt_checkpoint, has_early_checkpoints
 from har_zoo.hub.store import current_card
 from har_zoo.models.classifier import encoder_of
 from har_zoo.models.encoders import suited_to
+from har_zoo.pretraining.base import Pretraining
 from har_zoo.pretraining.catalogue import METHODS, encoder_for
 from har_zoo.training import Plan, draw_evenly, seeded, train
 
@@ -44,6 +45,7 @@ def pretrain(
     *,
     validation: Sequence[Windows] = (),
     checkpoints: PathLike | None = None,
+    as_published: bool = False,
     verbose: bool = True,
     **options: Any,
 ) -> keras.Model:
@@ -56,6 +58,7 @@ def pretrain(
         plan: The steps, batch size, learning rate and seed.
         validation: With it, the weights with its lowest loss are kept.
         checkpoints: A folder, with which the same call resumes where an earlier one stopped.
+        as_published: Keep the paper's decoder, targets and augmentations. By default they suit a shorter run.
         verbose: Show progress.
         options: They go to the method's class.
 
@@ -71,15 +74,19 @@ def pretrain(
         raise HarZooError("Pre-training needs a list of sets, each with windows in it.")
     check_one_rate([*sources, *validation])
     kind = METHODS[method]
-    with seeded(plan.seed):
-        model = encoder_for(method, encoder) if isinstance(encoder, str) else encoder_of(encoder)
-        pool = _Pool([suited_to(model, part) for part in (*sources, *validation)])
-        if kind.NEEDS_LABELS:
-            if len(pool.classes) < 2:
-                raise HarZooError("Supervised pre-training needs windows of at least two classes.")
-            options["classes"] = len(pool.classes)
-        options = kind.options_for(model, plan) | options
-        objective = kind(model, **options)
+    if kind.NEEDS_LABELS:
+        options["classes"] = len(joined_classes([*sources, *validation]))
+        if options["classes"] < 2:
+            raise HarZooError("Supervised pre-training needs windows of at least two classes.")
+
+    def begin(published: bool) -> tuple[Pretraining, dict[str, Any]]:
+        with seeded(plan.seed):
+            model = encoder_for(method, encoder) if isinstance(encoder, str) else encoder_of(encoder)
+            settings = kind.options_for(model, plan) | ({} if published else kind.departures_for(model)) | options
+            return kind(model, **settings), settings
+
+    objective, settings = begin(as_published)
+    pool = _Pool([suited_to(objective.encoder, part) for part in (*sources, *validation)])
     unrecorded = not isinstance(encoder, str) and current_card(encoder).unrecorded_training
     *groups, held_out = np.split(np.arange(len(pool.y)), pool.edges[1 : len(sources) + 1])
 
@@ -96,8 +103,11 @@ def pretrain(
     data = [np.array(len(sources)), *(part.x for part in pool.parts)]
     if kind.NEEDS_LABELS:
         data.append(pool.y)
-    if checkpoints:
-        adopt_checkpoint(checkpoints, data, objective, options, draw, plan)
+    if checkpoints and has_early_checkpoints(checkpoints):
+        earlier = begin(published=True)  # a run that release 0.1 began ends with that release's settings
+        if adopt_checkpoint(checkpoints, data, *earlier, draw, plan):
+            objective, settings = earlier
+    model = objective.encoder
     progress = train(
         objective,
         draw,
@@ -110,7 +120,7 @@ def pretrain(
     training = {
         "method": method,
         **asdict(plan),
-        **options,
+        **settings,
         "steps": progress.steps,
         "seconds": round(progress.seconds),
         "core_seconds": round(progress.core_seconds),

@@ -10,7 +10,7 @@ from har_zoo import augment
 from har_zoo.layers.base import Tensor, dense
 from har_zoo.models import HART
 from har_zoo.models.encoders import channel_spread
-from har_zoo.pretraining.base import Pretraining
+from har_zoo.pretraining.base import ANOTHER_WEARER, Pretraining, varied_by
 from har_zoo.training import losses
 
 
@@ -44,6 +44,11 @@ class SimCLR(Pretraining):
         self.temperature = temperature
         self.projection = [dense(self.width, 256, "silu"), dense(256, 128, "silu"), dense(128, 50)]
         self.configure(augmentations=list(self.augmentations), temperature=temperature)
+
+    @classmethod
+    def departures_for(cls, encoder: keras.Model) -> dict[str, Any]:
+        # Noise alone is too easy to see through, and an encoder that ignores every rotation confuses the postures.
+        return varied_by(encoder, *ANOTHER_WEARER)
 
     def measure(self, data: Any, training: bool) -> dict[str, Tensor]:
         x = keras.utils.unpack_x_y_sample_weight(data)[0]

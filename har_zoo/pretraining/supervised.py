@@ -11,7 +11,7 @@ from har_zoo.errors import HarZooError
 from har_zoo.layers.base import Tensor
 from har_zoo.models.classifier import HIDDEN, Head
 from har_zoo.models.encoders import channel_spread
-from har_zoo.pretraining.base import Pretraining
+from har_zoo.pretraining.base import ANOTHER_WEARER, Pretraining, varied_by
 
 
 class Supervised(Pretraining):
@@ -39,6 +39,10 @@ class Supervised(Pretraining):
         self.augmentations = augment.check_names(augmentations)
         self.head = Head(self.width, classes, hidden)
         self.configure(classes=classes, augmentations=list(self.augmentations), hidden=hidden)
+
+    @classmethod
+    def departures_for(cls, encoder: keras.Model) -> dict[str, Any]:
+        return varied_by(encoder, *ANOTHER_WEARER)
 
     def measure(self, data: Any, training: bool) -> dict[str, Tensor]:
         x, y, _ = keras.utils.unpack_x_y_sample_weight(data)

@@ -4,14 +4,13 @@ import argparse
 import sys
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from datetime import timedelta
 from pathlib import Path
 
 import pandas as pd
 
 from grid.cells import Cell
 from grid.results import Results
-from grid.runner import missing_datasets, pending_cells, run_cells
+from grid.runner import missing_datasets, pending_cells, run_cells, time_for
 from har_zoo import datasets
 from har_zoo.errors import HarZooError, unknown_name
 from har_zoo.hub.catalogue import HUB_FOLDER
@@ -50,8 +49,7 @@ def run_recipe(
             where = datasets.data_folder(missing)
             print(f"{missing} is not in {where}, so {count} cell(s) cannot run. Fetch it: har-zoo datasets {missing}")
         pending = pending_cells(chosen, results)
-        estimate = timedelta(seconds=round(sum(cell.seconds for cell in pending)))
-        print(f"{len(pending)} of {len(chosen)} cells to run: about {estimate} on one core.", flush=True)
+        print(f"{len(pending)} of {len(chosen)} cells to run: about {time_for(pending)} on one core.", flush=True)
         failures = [] if options.dry_run else run_cells(chosen, results, options.scheduler, job.budget)
         if report and len(rows := results.frame(cells)):
             report(rows, job)

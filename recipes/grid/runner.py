@@ -5,6 +5,7 @@ import time
 import traceback
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from datetime import timedelta
 
 from filelock import Timeout
 
@@ -46,8 +47,20 @@ def run_cells(
             else:
                 stamp = {"budget": budget, "commit": checkout.stamp()}
                 results.add(cell, [row | stamp for row in outcome])
-                print(f"done in {outcome[0]['seconds']:.0f} s: {cell}", flush=True)
+                print(f"{_progress(pending, results)} done in {outcome[0]['seconds']:.0f} s: {cell}", flush=True)
     return failures
+
+
+def time_for(cells: Sequence[Cell]) -> timedelta:
+    """Roughly, on one core."""
+    return timedelta(seconds=round(sum(cell.seconds for cell in cells)))
+
+
+def _progress(cells: Sequence[Cell], results: Results) -> str:
+    """It counts what other processes have finished, too."""
+    done = results.keys()
+    left = [cell for cell in cells if cell.key not in done]
+    return f"[{len(cells) - len(left)} of {len(cells)}, about {time_for(left)} left]"
 
 
 def _execute(cell: Cell) -> Outcome:

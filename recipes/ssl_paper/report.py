@@ -10,15 +10,15 @@ from grid import Job
 from grid.tables import NOT_RUN, beside, in_order, markdown, mean_and_spread, plot_curves, with_columns, write_sections
 from har_zoo.plots import picture
 from har_zoo.pretraining.catalogue import encoder_titles, method_titles
+from ssl_paper.encoders import UNTRAINED, twin_of
 
 PRINTED = pd.read_csv(Path(__file__).parents[1] / "printed/ssl_lodo.csv").rename(columns=str.lower).fillna("")
 STAGES = {"pretraining": "pre-training, 128 windows", "unfrozen": "unfrozen, 64", "frozen": "frozen, 64"}
 COLUMNS = ["dataset", "method", "encoder", "protocol", "frozen", "epochs", "macro_f1", "labels", "parameters", "flops"]
-LONG_EPOCHS = 100  # the paper's, which a smaller budget can afford for a few cells
 
 
 def methods() -> dict[str, str]:
-    return method_titles() | {"untrained": "Untrained"}
+    return method_titles() | UNTRAINED
 
 
 def encoders() -> dict[str, str]:
@@ -26,44 +26,62 @@ def encoders() -> dict[str, str]:
     return dict(reversed(encoder_titles().items()))
 
 
-def printed(
-    table: int | None, encoder: str, method: str, dataset: str = "average", metric: str = "macro_f1"
-) -> float | None:
+def exists(method: str, encoder: str) -> bool:
+    return method not in UNTRAINED or twin_of(method, encoder) == method
+
+
+def printed(table: int, encoder: str, method: str, dataset: str = "", metric: str = "macro_f1") -> float | None:
     rows = PRINTED[(PRINTED.table == table) & (PRINTED.encoder.str.lower() == encoder) & (PRINTED.metric == metric)]
     rows = rows[rows.dataset.str.lower().isin([dataset, ""])]
     return rows[method].iloc[0] if len(rows) and method in rows else None
 
 
-def by_dataset(rows: pd.DataFrame, table: int | None) -> str:
+def by_dataset(rows: pd.DataFrame, table: int) -> str:
     lines = []
     for encoder, dataset in product(encoders(), sorted(set(rows.dataset))):
         own = rows[(rows.encoder == encoder) & (rows.dataset == dataset)]
         cells = {
             name: beside(mean_and_spread(own.macro_f1[own.method == method]), printed(table, encoder, method, dataset))
             for method, name in methods().items()
+            if exists(method, encoder)
         }
         lines.append({"Encoder": encoders()[encoder], "Target": dataset, **cells})
     return markdown(lines) if lines else NOT_RUN
 
 
-def long_runs(rows: pd.DataFrame) -> str:
+def averaged(rows: pd.DataFrame, table: int) -> str:
+    """Ours and the paper's are means over the same targets. Its Tables 4 and 5 give Tables 2 and 3 by target."""
+    targets = sorted(set(rows.dataset))
+
+    def cell(method: str, encoder: str) -> str:
+        means = rows[(rows.method == method) & (rows.encoder == encoder)].groupby("dataset").macro_f1.mean()
+        theirs = [printed(table + 2, encoder, method, target) for target in targets]
+        ours = mean_and_spread(means) if len(means) == len(targets) else NOT_RUN
+        return beside(ours, np.mean(theirs) if theirs and None not in theirs else None)
+
     return markdown(
         [
-            {"Encoder": encoders()[encoder], "Target": dataset, "Seeds": len(runs)}
-            | {methods()[method]: beside(mean_and_spread(runs.macro_f1), printed(5, encoder, method, dataset))}
-            for (encoder, dataset, method), runs in rows.groupby(["encoder", "dataset", "method"])
+            {"Method": title, **{name: cell(m, e) for e, name in encoders().items() if exists(m, e)}}
+            for m, title in methods().items()
         ]
     )
 
 
-def averaged(rows: pd.DataFrame, table: int) -> str:
-    def cell(method: str, encoder: str) -> str:
-        means = rows[(rows.method == method) & (rows.encoder == encoder)].groupby("dataset").macro_f1.mean()
-        return beside(mean_and_spread(means), printed(table, encoder, method))
+def hub(trained: pd.DataFrame, rows: pd.DataFrame) -> str:
+    """Each encoder, frozen, on unseen subjects, with its untrained twin in brackets."""
 
-    return markdown(
-        [{"Method": methods()[m], **{name: cell(m, e) for e, name in encoders().items()}} for m in methods()]
-    )
+    def scores(method: str, encoder: str, dataset: str) -> pd.Series:
+        return rows.macro_f1[(rows.method == method) & (rows.encoder == encoder) & (rows.dataset == dataset)]
+
+    lines = []
+    for run in in_order(trained, encoder=encoder_titles(), method=methods()).itertuples():
+        line = {"Model": f"`{run.method}_{run.encoder}_lodo_{run.left_out}`"}
+        line["Core-minutes"] = f"{run.core_seconds / 60:.0f}"
+        for dataset in [run.left_out] if pd.isna(run.steps) else sorted(set(rows.dataset)):
+            ours, twin = (scores(m, run.encoder, dataset) for m in (run.method, twin_of(run.method, run.encoder)))
+            line[dataset] = beside(mean_and_spread(ours), twin.mean() if len(twin) else None)
+        lines.append(line)
+    return markdown(lines) if lines else NOT_RUN
 
 
 def efficiency(rows: pd.DataFrame) -> str:
@@ -140,8 +158,6 @@ def report(rows: pd.DataFrame, job: Job) -> None:
         tuned[(tuned.protocol == protocol) & (tuned.frozen == flag)]
         for protocol, flag in (("time", True), ("time", False), ("subject", True))
     )
-    is_long = (unfrozen.epochs == LONG_EPOCHS) & (job.budget != "paper")
-    long, unfrozen = unfrozen[is_long], unfrozen[~is_long]
     figures = {}
     for dataset, points in rows[rows.kind == "projection"].groupby("dataset"):
         plot_projections(points, job.output / f"figure5_{dataset}.png")
@@ -158,14 +174,14 @@ def report(rows: pd.DataFrame, job: Job) -> None:
         "Leave-one-dataset-out",
         {
             "": f"Macro-F1 at the {job.budget} budget, with the paper's figure in brackets. "
-            "The spread is over seeds, or in Tables 2 and 3 over targets; "
-            "the paper's averages are over its six.",
+            "The spread is over seeds, and a figure without one is from one seed. In Tables 2 and 3 it is over the "
+            "targets, and the paper's mean is over the same targets. In the hub's table the brackets hold the "
+            "untrained twin.",
             "Table 2: frozen": averaged(frozen, 2),
             "Table 3: unfrozen": averaged(unfrozen, 3),
             "Table 4: frozen, by target": by_dataset(frozen, 4),
             "Table 5: unfrozen, by target": by_dataset(unfrozen, 5),
-            **({f"Unfrozen for the paper's {LONG_EPOCHS} epochs": long_runs(long)} if len(long) else {}),
-            "Frozen, on unseen subjects": by_dataset(by_subject, None),
+            "The hub: frozen, on unseen subjects": hub(rows[rows.kind == "pretraining"], by_subject),
             "Table 6: size and cost": efficiency(timed),
             "Figures": "\n\n".join(f"{title}:\n\n![{title}]({name}.png)" for name, title in figures.items()) or NOT_RUN,
         },
