@@ -1,5 +1,7 @@
-"""A progress bar for work that turns out to be long."""
+"""What standard error shows: a bar for work that turns out to be long, and no runtime's notices."""
 
+import os
+import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
@@ -22,3 +24,21 @@ def progress_bar(title: str, shown: bool) -> Iterator[Callable[[float | None], N
             bar.update(min(done or 0, 1) - bar.n)
 
         yield show
+
+
+@contextmanager
+def native_logs_hidden() -> Iterator[None]:
+    """TensorFlow and LiteRT write some notices straight to standard error, whatever their log level."""
+    if sys.stderr is None:  # a program without a console
+        yield
+        return
+    sys.stderr.flush()
+    kept = os.dup(2)
+    try:
+        with open(os.devnull, "w") as nowhere:
+            os.dup2(nowhere.fileno(), 2)
+            yield
+    finally:
+        sys.stderr.flush()
+        os.dup2(kept, 2)
+        os.close(kept)

@@ -1,7 +1,6 @@
 """From timestamped samples to evenly sampled windows, for datasets and recordings alike."""
 
 from collections.abc import Sequence
-from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -90,17 +89,18 @@ def resample_part(stream: Stream, start: float, count: int, rate: float, factor:
 
 
 def _decimated(fine: np.ndarray, factor: int) -> np.ndarray:
-    from scipy import signal  # slow to import, and a cached load never gets here
+    """What `scipy.signal.resample_poly` gives. Importing that takes longer than labelling an hour's recording."""
+    from scipy import ndimage  # a cached load never gets here
 
-    taps = _anti_alias_filter(factor).astype(np.result_type(fine, np.float32))
-    return signal.resample_poly(fine, 1, factor, window=taps, padtype="edge")
-
-
-@cache
-def _anti_alias_filter(factor: int) -> np.ndarray:
-    from scipy import signal
-
-    return signal.firwin(2 * _FILTER_REACH * factor + 1, 1 / factor, window=("kaiser", 5.0))
+    reach, count = _FILTER_REACH * factor, -(-len(fine) // factor)
+    taps = np.sinc(np.arange(-reach, reach + 1) / factor) * np.kaiser(2 * reach + 1, 5.0)
+    by_phase = np.pad(taps / taps.sum(), (0, factor - 1)).reshape(-1, factor).T
+    padded = np.pad(fine.T, [(0, 0), (reach, reach + count * factor - len(fine))], mode="edge")
+    precision = np.result_type(fine, np.float32)
+    total = np.zeros((len(padded), count + 2 * _FILTER_REACH), precision)
+    for phase, own in enumerate(by_phase):
+        total += ndimage.correlate1d(padded[:, phase::factor], own, output=precision)
+    return total[:, _FILTER_REACH:-_FILTER_REACH].T
 
 
 def _cubic_spline(channels: np.ndarray, position: np.ndarray) -> np.ndarray:

@@ -16,6 +16,7 @@ from grid.tables import NOT_RUN, markdown, with_columns, write_sections
 from har_zoo import datasets
 from har_zoo.datasets import Windows
 from har_zoo.finetuning.scores import Scores
+from har_zoo.hub.light import light_path
 
 FULL = {"upright": 42_000, "device": 80_000}, 8000
 BUDGETS = {
@@ -76,7 +77,10 @@ def hub_classifier(sources: list, steps: int, classifier_steps: int, job: Job) -
     scores = {f"{name}, %": value for name, value in found.items() if "gait" in name or "calibration" in name}
     scores["note"] = "It has seen none of these datasets."
     description = "A ready classifier of everyday movement, on anywear's upright network."
-    return _publish(model, "anywear_activity", description, scores, job)
+    row = _publish(model, "anywear_activity", description, scores, job)
+    if job.budget == "cpu":
+        har_zoo.export(job.hub / "anywear_activity", light_path("anywear_activity", job.hub), "litert")
+    return row
 
 
 def answers(model: str, weights: str, job: Job) -> list:

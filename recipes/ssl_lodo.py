@@ -59,7 +59,7 @@ BUDGETS = {
         targets=("uci", "motionsense"),
         further_targets=("pdiot", "ulift", "weda_fall"),
         seeds=(3, 1),
-        epochs=(30, 10),
+        epochs=(30, 5),
         few_label_targets=("motionsense",),  # the one of our two that the paper plots
         few_label_seeds=(2, 1),
         labels=(LABELS, (2, 20)),
@@ -74,10 +74,8 @@ def budget_for(method: str, encoder: str, name: str) -> Budget:
     if name != "cpu":
         return budget
     if (method, encoder) == FLAGSHIP:
-        return replace(budget, seeds=(3, 3), epochs=(30, 25))
-    if encoder == "ispl":
-        return replace(budget, epochs=(30, 1 if is_full_length_ispl(method, encoder) else 5))
-    return budget
+        return replace(budget, seeds=(3, 3), epochs=(30, 20))
+    return replace(budget, epochs=(30, 1)) if is_full_length_ispl(method, encoder) else budget
 
 
 def start_for(method: str, encoder: str, target: str, budget: str) -> Start:

@@ -59,12 +59,18 @@ TASKS = {
     "`ActivityClassifier.fit`": Task(
         ANYWEAR + "few = data.draw({n} // 6)", "har_zoo.ActivityClassifier(model).fit(few.x, few.y)", 300
     ),
+    "`ActivityClassifier.fit`, 100,000 windows of 200 classes": Task(
+        "import har_zoo; data = har_zoo.datasets.load('wisdm', 'all')[:100_000]; "
+        "y = (18 * data.subject + data.y) % 200; fitted = har_zoo.ActivityClassifier()",
+        "fitted.fit(data.x, y)",
+    ),
     "`ActivityClassifier.predict`": Task(
         ANYWEAR + "few = data.draw(5); fitted = har_zoo.ActivityClassifier(model).fit(few.x, few.y)",
         "fitted.predict(many.x)",
         10_000,
     ),
     "`finetune`, frozen MAE-HART": Task(MAE_HART, "har_zoo.finetune(model, many)", 3000),
+    "`evaluate` anywear, five folds of people": Task(ANYWEAR, "har_zoo.evaluate(model, many, folds=5)", 2000),
     "Keras `fit`, one epoch of unfrozen MAE-HART": Task(
         MAE_HART
         + "model = har_zoo.classifier(model, 6, False); model.compile('adam', 'sparse_categorical_crossentropy')",

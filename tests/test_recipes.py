@@ -13,7 +13,6 @@ import adapt
 import anywear
 import few_labels
 import har_zoo
-import ssl_hub
 import ssl_lodo
 import tnnar
 import vacda
@@ -23,6 +22,8 @@ from grid import Job, run_recipe
 from har_zoo import pretraining
 from har_zoo.pretraining.catalogue import PaperEncoder
 from ssl_paper import cells as ssl_lodo_cells
+from ssl_paper import encoders as ssl_encoders
+from ssl_paper.report import averaged
 
 
 def run(recipe, *arguments, keep=lambda cell: True):
@@ -54,14 +55,14 @@ def test_the_papers_protocol_on_all_six_datasets(tmp_path, monkeypatch):
         "paper",
         replace(
             ssl_lodo.BUDGETS["paper"],
-            seeds=1,
+            seeds=(1, 1),
             epochs=(1, 1),
             labels=((1, 2), (1, 2)),
             few_label_epochs=1,
             few_label_seeds=(1, 1),
         ),
     )
-    monkeypatch.setattr(ssl_lodo_cells, "PAPER_EPOCHS", 1)
+    monkeypatch.setattr(ssl_encoders, "PAPER_EPOCHS", 1)
 
     def keep(cell):
         s, kind = cell.settings, cell.function.__name__
@@ -95,45 +96,47 @@ def test_with_datasets_missing_the_recipe_says_which(capsys, tmp_path):
     assert {
         str(c.settings["sources"])
         for c in ssl_lodo.grid(Job("paper", *[tmp_path] * 3))
-        if c.settings.get("dataset") == "uci"
-    } == {"['mobiact']"}
+        if c.settings.get("dataset") == "uci" and c.settings["method"] in pretraining.METHODS
+    } == {"('mobiact',)"}
 
 
 def test_stored_embeddings_stand_in_for_the_frozen_encoder(tmp_path):
     job, cells = Job("cpu", *[tmp_path] * 3), ssl_lodo_cells
-    start = {"method": "untrained", "encoder": "hart", "sources": [], "steps": None}
+    start = ssl_encoders.Start("untrained", "hart")
     (stand_in, embedded), (encoder, parts) = (
-        cells._encoder_and_parts("simulated", "subject", frozen, job, **start) for frozen in (True, False)
+        cells._encoder_and_parts(start, "simulated", "subject", frozen, job) for frozen in (True, False)
     )
     for ours, raw in zip(embedded, parts, strict=True):
         np.testing.assert_allclose(stand_in(ours.x[-9:]), encoder(raw.x[-9:]), atol=1e-4)
         assert (ours.y == raw.y).all()
 
 
-def test_a_listed_method_and_encoder_reach_the_grids_and_tables(monkeypatch, tmp_path):
+def test_a_listed_method_and_encoder_reach_the_grids_and_tables(monkeypatch):
     class Cooler(pretraining.SimCLR):
         pass
 
     monkeypatch.setitem(pretraining.METHODS, "cooler", Cooler)
     monkeypatch.setitem(pretraining.ENCODERS, "small", PaperEncoder("Small", lambda _: har_zoo.models.vacda(128, 6)))
-    for name in ("uci", "motionsense"):
-        publishers.WRITERS[name](tmp_path / "data", seconds=30)
-
-    def keep(cell):
-        settings = cell.settings
-        is_first_table = settings.get("frozen") and settings["protocol"] == "time" and "counts" not in settings
-        return is_first_table and settings["dataset"] == "uci"
-
-    _, tables = run(ssl_lodo, "--budget", "smoke", "--method", "cooler", "--encoder", "small", keep=keep)
-    assert re.search(r"\| Cooler \| \d", tables) and re.search(r"\| Small \| uci \|.*\| [\d.]+ \|", tables)
-    hub_cells = ssl_hub.grid(Job("cpu", *[tmp_path] * 3))
-    assert ("cooler", "small") in {(cell.settings["method"], cell.settings["encoder"]) for cell in hub_cells}
+    assert ("cooler", "small") in ssl_lodo.pairs("cpu")
+    monkeypatch.setattr(ssl_lodo, "pairs", lambda budget: [("cooler", "small")])
+    _, tables = run(ssl_lodo, "--budget", "smoke", "--table", "2")
+    assert re.search(r"\| Cooler \| \d", tables) and re.search(r"\| Small \| simulated \|.*\| [\d.]+ \|", tables)
 
 
-def test_a_smoke_run_makes_a_trial_model():
-    rows, _ = run(ssl_hub, "--budget", "smoke", "--method", "data2vec", "--encoder", "ispl")
-    card = har_zoo.load_pretrained("out/pretrained/data2vec_ispl_lodo_hhar_trial").card
-    assert card.scores["the same for an untrained twin"] == rows.untrained[0]
+def test_the_tables_score_the_very_encoder_that_is_published(capsys):
+    rows, _ = run(ssl_lodo, "--budget", "smoke", "--method", "data2vec", "--table", "hub")
+    assert "[1 of 2, about 0:00:03 left]" in capsys.readouterr().out
+    model = har_zoo.load_pretrained("out/pretrained/data2vec_ispl_lodo_hhar_trial")
+    train, validation, test = har_zoo.datasets.load("simulated").split()
+    found = har_zoo.finetuning.score(har_zoo.finetune(model, train, validation, epochs=1), test).macro_f1
+    assert rows.macro_f1.dropna().tolist() == [round(found, 2)]
+    assert model.card.training["target_norm"] == "instance"
+
+
+def test_the_papers_means_are_over_our_targets():
+    scores = {"uci": 90.0, "motionsense": 92.0}
+    rows = pd.DataFrame({"method": "mae", "encoder": "hart", "dataset": list(scores), "macro_f1": scores.values()})
+    assert "91.0 ± 1.4 [93.7]" in averaged(rows, 2)  # of the paper's 93.40 and 93.93
 
 
 def test_tnnar_across_datasets_and_after_selection(tmp_path):

@@ -27,6 +27,15 @@ def test_what_is_too_fast_is_filtered_not_folded(rate):
     assert np.abs(signal.align([Stream(times, tone(times, 40))], 50)[0].values[20:-20]).max() < 0.03
 
 
+@pytest.mark.parametrize("count", [1, 7, 300, 301])
+@pytest.mark.parametrize("factor", [2, 3, 8])
+def test_decimation_is_scipys(factor, count):
+    from scipy.signal import resample_poly
+
+    fine = np.random.default_rng(count).normal(size=(count, 3)) + 9
+    np.testing.assert_allclose(signal._decimated(fine, factor), resample_poly(fine, 1, factor, padtype="edge"))
+
+
 def test_the_right_rate_passes_through_exactly():
     values = np.random.default_rng(0).normal(size=(999, 3)).astype("f4")
     np.testing.assert_array_equal(signal.align([Stream.even(values, 50)], 50)[0].values, values)

@@ -1,3 +1,5 @@
+import subprocess
+import sys
 from dataclasses import replace
 from pathlib import Path
 
@@ -36,6 +38,21 @@ def test_segments_are_merged_and_leave_gaps_uncovered(model):
     assert rows.end_s.iloc[0] == pytest.approx(20, abs=2)
     assert (rows.end_s.iloc[-2], rows.start_s.iloc[-1], rows.end_s.iloc[-1]) == (45.98, 50, 59.98)
     assert (rows.start_s.to_numpy()[1:] >= rows.end_s.to_numpy()[:-1]).all() and (rows.end_s > rows.start_s).all()
+
+
+def test_the_shipped_export_is_the_keras_model(model, wearers):
+    light, x = classification.quickest_classifier("anywear_activity"), wearers.x[::7][:37]
+    assert not isinstance(light, keras.Model) and (light.classes, light.window_shape) == (model.classes, (128, 6))
+    for windows in (x, x[:1], x * [1, 1, 1, 0, 0, 0]):
+        expected = classification.class_probabilities(model, windows)
+        np.testing.assert_allclose(classification.class_probabilities(light, windows), expected, atol=2e-4)
+
+
+def test_the_ready_classifier_needs_no_keras():
+    phones.frame(["walking"], seconds=10).to_csv("walk.csv", index=False)
+    code = "import sys, har_zoo.cli; sys.modules['keras'] = sys.modules['tensorflow'] = None; har_zoo.cli.main()"
+    done = subprocess.run([sys.executable, "-c", code, "predict", "walk.csv"], capture_output=True, text=True)
+    assert done.returncode == 0 and "walking" in done.stdout and len(done.stderr.splitlines()) == 1
 
 
 def test_low_confidence_is_unknown(model):

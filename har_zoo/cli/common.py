@@ -5,8 +5,7 @@ import inspect
 import os
 import shlex
 import sys
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any
@@ -18,6 +17,7 @@ from har_zoo import datasets
 from har_zoo.contract import LENGTH
 from har_zoo.datasets import Windows
 from har_zoo.files import printable
+from har_zoo.progress import native_logs_hidden
 
 Seed = Annotated[int, typer.Option(min=0, max=2**31 - 1)]
 Position = Annotated[str | None, typer.Option(help="Where the dataset's device was worn, or 'all'.")]
@@ -58,21 +58,6 @@ def with_reader_options(command: Callable[..., None]) -> Callable[..., None]:
     run.__signature__ = inspect.Signature([*own, *added])  # type: ignore[attr-defined]
     run.__annotations__ = {parameter.name: parameter.annotation for parameter in (*own, *added)}
     return run
-
-
-@contextmanager
-def native_logs_hidden() -> Iterator[None]:
-    """TensorFlow's C++ writes some notices straight to standard error, whatever its log level."""
-    sys.stderr.flush()
-    kept = os.dup(2)
-    try:
-        with open(os.devnull, "w") as nowhere:
-            os.dup2(nowhere.fileno(), 2)
-            yield
-    finally:
-        sys.stderr.flush()
-        os.dup2(kept, 2)
-        os.close(kept)
 
 
 def start_keras(xla: bool = True) -> None:

@@ -6,9 +6,10 @@ from typing import Annotated
 import typer
 
 import har_zoo
-from har_zoo.cli.common import native_logs_hidden, start_keras
+from har_zoo.cli.common import start_keras
 from har_zoo.hub.catalogue import locate
 from har_zoo.hub.destinations import check_export_destination
+from har_zoo.progress import native_logs_hidden
 
 
 def export(

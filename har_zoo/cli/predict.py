@@ -10,6 +10,7 @@ import typer
 from har_zoo.cli.common import start_keras, with_reader_options
 from har_zoo.errors import HarZooError
 from har_zoo.hub.catalogue import locate
+from har_zoo.hub.light import has_light_twin
 
 if TYPE_CHECKING:
     from har_zoo.timeline.study import Result
@@ -48,7 +49,8 @@ def predict(
         job = study.Job(str(folder.absolute()) if Path(model) == folder else model, min_confidence, options)
         outcomes = study.run_on_cluster(job, sources, pictures, scheduler)
     else:
-        start_keras()
+        if not has_light_twin(model):
+            start_keras()
         outcomes = study.run_here(study.Job(model, min_confidence, options), sources, pictures)
     results = []
     for outcome in outcomes:

@@ -7,7 +7,7 @@ candidate counts if the fine detail around it is the same too, which it never is
 from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
-from scipy import ndimage, sparse, spatial
+import scipy  # which loads each of its slow parts on first use
 
 from har_zoo.datasets.windows import Windows
 
@@ -49,8 +49,8 @@ def shared_pairs(x: np.ndarray, owner: np.ndarray) -> list[tuple[int, int]]:
 def joined(count: int, pairs: Iterable[Sequence[int]]) -> np.ndarray:
     """A group for each of `count` owners, such that the two of each pair are in one."""
     first, second = np.array(list(pairs), int).reshape(-1, 2).T
-    links = sparse.coo_matrix((np.ones(len(first)), (first, second)), shape=(count, count))
-    return sparse.csgraph.connected_components(links, directed=False)[1]
+    links = scipy.sparse.coo_matrix((np.ones(len(first)), (first, second)), shape=(count, count))
+    return scipy.sparse.csgraph.connected_components(links, directed=False)[1]
 
 
 def groups_of_subjects(data: Windows) -> np.ndarray:
@@ -71,8 +71,8 @@ def _size_of_acceleration(run: np.ndarray) -> np.ndarray:
 
 def _landmarks(size: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Where the peaks are, to a fraction of a sample, and the shape around each at unit length."""
-    smooth = ndimage.gaussian_filter1d(size.astype(np.float64), COARSE_BLUR)
-    is_peak = smooth == ndimage.maximum_filter1d(smooth, PEAK_SPACING)
+    smooth = scipy.ndimage.gaussian_filter1d(size.astype(np.float64), COARSE_BLUR)
+    is_peak = smooth == scipy.ndimage.maximum_filter1d(smooth, PEAK_SPACING)
     peaks = np.flatnonzero(is_peak[SHAPE[-1] : -SHAPE[-1]]) + SHAPE[-1]
     bend = smooth[peaks - 1] - 2 * smooth[peaks] + smooth[peaks + 1]
     peaks, bend = peaks[bend < -1e-7], bend[bend < -1e-7]
@@ -89,7 +89,7 @@ def _candidates(sizes: list[np.ndarray], owners: np.ndarray) -> Iterator[tuple[t
     places, shapes = (np.concatenate(column) for column in zip(*found))
     if len(places) < 2:
         return
-    gaps, nearest = spatial.KDTree(shapes).query(shapes, NEIGHBOURS + 1, distance_upper_bound=SHAPE_TOLERANCE)
+    gaps, nearest = scipy.spatial.KDTree(shapes).query(shapes, NEIGHBOURS + 1, distance_upper_bound=SHAPE_TOLERANCE)
     one, rank = np.nonzero(np.isfinite(gaps))
     other = nearest[one, rank]
     crosses = owners[signal[one]] != owners[signal[other]]
@@ -113,5 +113,5 @@ def _detail(size: np.ndarray, places: np.ndarray) -> np.ndarray:
     """The bend of the signal at fractional `places`. It leaves out the slow swing that every stride shares."""
     start = max(0, int(places[0]) - 8)
     near = size[start : int(places[-1]) + 9].astype(np.float64)
-    bend = ndimage.gaussian_filter1d(near - near.mean(), FINE_BLUR, order=2)
-    return ndimage.map_coordinates(bend, [places - start], order=3, mode="nearest")
+    bend = scipy.ndimage.gaussian_filter1d(near - near.mean(), FINE_BLUR, order=2)
+    return scipy.ndimage.map_coordinates(bend, [places - start], order=3, mode="nearest")

@@ -11,6 +11,7 @@ from typing import Any
 import keras
 import numpy as np
 import tensorflow as tf
+from ai_edge_litert.interpreter import Interpreter
 
 from har_zoo.backend import Tensor, plain_graph
 from har_zoo.errors import import_extra
@@ -56,7 +57,6 @@ def write_saved_model(model: keras.Model, path: Path, about: dict[str, Any], int
 
 
 def write_litert(model: keras.Model, path: Path, about: dict[str, Any], int8: bool) -> Runner:
-    litert = import_extra("ai_edge_litert.interpreter", "litert")
     with tempfile.TemporaryDirectory() as folder:
         _write_endpoints(model, Path(folder), {"serve": lambda windows: outputs_of(model, windows)})
         converter = tf.lite.TFLiteConverter.from_saved_model(folder, signature_keys=["serving_default"])
@@ -67,7 +67,7 @@ def write_litert(model: keras.Model, path: Path, about: dict[str, Any], int8: bo
         path.write_bytes(converter.convert())
 
     def run(x: np.ndarray) -> list[np.ndarray]:
-        serve = litert.Interpreter(model_content=path.read_bytes()).get_signature_runner()
+        serve = Interpreter(model_content=path.read_bytes()).get_signature_runner()
         answers = [serve(windows=window[None]) for window in x]
         return [np.concatenate([answer[name] for answer in answers]) for name in sorted(answers[0])]
 

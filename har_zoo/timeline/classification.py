@@ -7,6 +7,7 @@ import numpy as np
 
 from har_zoo.contract import CHANNELS, LONGEST_WINDOW_S, OWN_UNITS, RATE, SHORTEST_WINDOW_S
 from har_zoo.errors import HarZooError
+from har_zoo.hub.light import LightClassifier, has_light_twin
 
 DEFAULT_MODEL = "anywear_activity"
 MIN_CONFIDENCE = 0.4
@@ -47,6 +48,13 @@ def load_classifier(model: Any) -> Any:
     return model
 
 
+def quickest_classifier(model: Any) -> Any:
+    """`load_classifier`, without Keras where the hub has the model's export."""
+    if isinstance(model, LightClassifier):
+        return model
+    return LightClassifier(model) if has_light_twin(model) else load_classifier(model)
+
+
 def check_confidence(min_confidence: float) -> None:
     if not 0 <= min_confidence <= 1:
         raise HarZooError(f"The minimum confidence must be from 0 to 1, not {min_confidence}.")
@@ -67,6 +75,8 @@ def activities(model: Any) -> list[str]:
 
 def class_probabilities(model: Any, windows: np.ndarray) -> np.ndarray:
     """`(n, classes)` for windows in the input contract. Every label, live or not, comes from here."""
+    if isinstance(model, LightClassifier):
+        return model.predict_vetted(windows)
     from har_zoo.models.classifier import with_novelty
 
     if (both := with_novelty(model)) is None:

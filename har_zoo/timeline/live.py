@@ -38,7 +38,7 @@ class LiveClassifier:
     ) -> None:
         classification.check_confidence(min_confidence)
         self.min_confidence, self.max_gap = min_confidence, Options(max_gap=max_gap).max_gap
-        self.model = classification.load_classifier(model)
+        self.model = classification.quickest_classifier(model)
         self._length = self.model.window_shape[0]
         self._warm_up()
         self.reset()

@@ -40,7 +40,7 @@ def predict(
         timeline = har_zoo.predict("monday.csv", timezone="Europe/London")
     """
     classification.check_confidence(min_confidence)
-    model = classification.load_classifier(model)
+    model = classification.quickest_classifier(model)
     length = model.window_shape[0]
     if not isinstance(recording, Recording):
         recording = read_recording(recording, **{"length": length} | options)

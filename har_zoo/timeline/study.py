@@ -17,7 +17,7 @@ from har_zoo.recordings import Options
 from har_zoo.recordings.reader import only_export, read_source
 from har_zoo.recordings.sources import Source, find_sources
 from har_zoo.timeline import outputs
-from har_zoo.timeline.classification import activities, load_classifier
+from har_zoo.timeline.classification import activities, quickest_classifier
 from har_zoo.timeline.prediction import predict
 
 CONNECT_TIMEOUT_S = 10
@@ -82,7 +82,7 @@ def _with_name(plot: Path, name: str) -> Path:
 
 
 def run_here(job: Job, sources: Sequence[Source], pictures: Sequence[Path | None]) -> Iterator[Outcome]:
-    model = load_classifier(job.model)
+    model = quickest_classifier(job.model)
     for source, picture in zip(sources, pictures):
         yield from _outcomes(job, model, source, picture)
 
@@ -114,7 +114,7 @@ def run_on_cluster(
 
 @lru_cache(maxsize=1)
 def _model_on_worker(model: str, run: str) -> Any:
-    return load_classifier(model)
+    return quickest_classifier(model)
 
 
 def _on_worker(job: Job, source: Source, picture: Path | None) -> list[Outcome]:

@@ -1,11 +1,12 @@
 """Counts a model's matrix products, and measures how fast the machine can do them."""
 
+import statistics
 import timeit
 from collections.abc import Callable
 
 
-def fastest(call: Callable[[], object], repeats: int) -> float:
-    return min(timeit.repeat(call, "gc.enable()", number=1, repeat=repeats))
+def median_seconds(call: Callable[[], object], repeats: int) -> float:
+    return statistics.median(timeit.repeat(call, "gc.enable()", number=1, repeat=repeats))
 
 
 def product_flops(forward: Callable[[], object]) -> int:
@@ -24,4 +25,4 @@ def matmul_gflops(size: int = 2048) -> float:
     import tensorflow as tf
 
     matrix = tf.random.normal((size, size))
-    return 2 * size**3 / 1e9 / fastest(lambda: (matrix @ matrix).numpy(), 5)
+    return 2 * size**3 / 1e9 / median_seconds(lambda: (matrix @ matrix).numpy(), 5)

@@ -9,7 +9,7 @@ import numpy as np
 from sklearn.manifold import TSNE
 
 import har_zoo
-from benchmarks.flops import fastest, product_flops
+from benchmarks.flops import median_seconds, product_flops
 from grid import Job
 from har_zoo import datasets
 from har_zoo.datasets import Windows
@@ -91,7 +91,7 @@ def efficiency(method: str, encoder: str, steps: int) -> dict:
         model.compile("adam", loss)
         x, y = np.tile(data.x[:batch], (steps, 1, 1)), np.tile(data.y[:batch], steps)
         model.fit(x[:batch], y[:batch], batch, verbose=0)
-        return round(1000 * fastest(lambda: model.fit(x, y, batch, verbose=0), 3) / steps, 1)
+        return round(1000 * median_seconds(lambda: model.fit(x, y, batch, verbose=0), 3) / steps, 1)
 
     flops = product_flops(lambda: objective.measure((keras.ops.convert_to_tensor(data.x), data.y), False)) // len(data)
     tuned = {}
