@@ -42,14 +42,8 @@ def build(method: str, encoder: str, way: str):
             return model
         options = {"literal": True} if encoder == "tnnar" else {}  # the network that the stock side has
         body, layers = getattr(har_zoo.models, encoder)(**options), keras.layers
-        if is_stock:
-            head = [layers.Dense(1024, "silu"), layers.Dropout(0.3), layers.Dense(6, "softmax")]
-            windows = x = keras.Input(body.window_shape)
-            for layer in [*body.layers[1:], *head]:
-                x = layer(x)
-            model = keras.Model(windows, x)
-        else:
-            model = har_zoo.classifier(body, 6, frozen=False)
+        head = [layers.Dense(1024, "silu"), layers.Dropout(0.3), layers.Dense(6, "softmax")]
+        model = keras.Sequential([body, *head]) if is_stock else har_zoo.classifier(body, 6, frozen=False)
         model.compile("adam", "sparse_categorical_crossentropy")
         return model
 

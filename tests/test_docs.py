@@ -1,7 +1,10 @@
 """The docs' examples run, their links lead somewhere, and their tables are the committed results."""
 
+import os
 import re
 import shlex
+import subprocess
+import sys
 from pathlib import Path
 
 import phones
@@ -33,6 +36,8 @@ def test_examples_run(name, cli, monkeypatch, wearers):
     for gait, activity in (("walking", "walking"), ("running", "jogging"), ("sitting", "desk")):
         for take in (1, 2):
             phones.sensor_logger(f"recordings/{activity}/take{take}", phones.frame([gait], subject=take))
+            Path(f"study/P0{take}").mkdir(parents=True, exist_ok=True)
+            phones.frame([gait], subject=take).to_csv(f"study/P0{take}/{activity}.csv", index=False)
     phones.frame(["sitting", "walking"]).to_csv("monday.csv", index=False)
     monkeypatch.setattr(har_zoo.datasets, "load", lambda *_, **__: wearers[::4])
     monkeypatch.setattr(har_zoo.models.HART, "xla", False)  # compiling is most of a short run
@@ -49,5 +54,11 @@ def test_examples_run(name, cli, monkeypatch, wearers):
                     *shlex.split(re.sub(r"--steps \d+", "--steps 1", line) + short, comments=True)[1:]
                 )
                 assert status == 0, f"{line}: {errors}"
+            elif language == "sh" and line.startswith("KERAS_BACKEND="):
+                setting, _, *arguments = shlex.split(line)
+                environment = os.environ | dict([setting.split("=")])
+                subprocess.run([sys.executable, "-m", "har_zoo", *arguments], env=environment, check=True)
     if name == "tutorial.md":
         assert Path("my_model.tflite").exists() and namespace["activity"] == "desk"
+    if name == "timeline.md":
+        assert len(namespace["minutes"]) == 6 and namespace["minutes"]["running"].sum() > 0.2

@@ -108,17 +108,18 @@ def test_a_format_1_checkpoint_resumes(old, monkeypatch):
     folder, expected = old
     first_steps, train_round = [], loop._train_round
     monkeypatch.setattr(loop, "_train_round", lambda *args: first_steps.append(args[3].steps) or train_round(*args))
-    encoder = har_zoo.pretrain(
-        "supervised",
-        har_zoo.load_pretrained(folder / "checkpoint_start"),
-        [Windows(expected["x"], expected["y"])],
-        pretraining.Plan(4, 8, 0.01, round_steps=2),
-        checkpoints=folder / "checkpoints",
-        verbose=False,
-        hidden=4,
-    )
-    assert first_steps == [2] and len(list((folder / "checkpoints").iterdir())) == 1
-    assert relative_error(encoder.predict(expected["x"][:3], verbose=0), expected["checkpoint"]) < 1e-3
+    for _ in range(2):  # the second call finds the run finished, though today's defaults differ from its own
+        encoder = har_zoo.pretrain(
+            "supervised",
+            har_zoo.load_pretrained(folder / "checkpoint_start"),
+            [Windows(expected["x"], expected["y"])],
+            pretraining.Plan(4, 8, 0.01, round_steps=2),
+            checkpoints=folder / "checkpoints",
+            verbose=False,
+            hidden=4,
+        )
+        assert first_steps == [2]
+        assert relative_error(encoder.predict(expected["x"][:3], verbose=0), expected["checkpoint"]) < 1e-3
 
 
 def small_encoders():

@@ -43,9 +43,9 @@ def test_segments_are_merged_and_leave_gaps_uncovered(model):
 def test_the_shipped_export_is_the_keras_model(model, wearers):
     light, x = classification.quickest_classifier("anywear_activity"), wearers.x[::7][:37]
     assert not isinstance(light, keras.Model) and (light.classes, light.window_shape) == (model.classes, (128, 6))
-    for windows in (x, x[:1], x * [1, 1, 1, 0, 0, 0]):
-        expected = classification.class_probabilities(model, windows)
-        np.testing.assert_allclose(classification.class_probabilities(light, windows), expected, atol=2e-4)
+    for some in (x, x[:1], x * [1, 1, 1, 0, 0, 0]):
+        expected = classification.class_probabilities(model, some)
+        np.testing.assert_allclose(classification.class_probabilities(light, some), expected, atol=2e-4)
 
 
 def test_the_ready_classifier_needs_no_keras():
