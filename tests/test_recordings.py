@@ -295,3 +295,10 @@ def test_real_exports_are_read_or_refused_as_their_index_says(real_recordings):
         else:
             with pytest.raises(HarZooError, match=next(causes[word] for word in causes if word in expected)):
                 read_recording(path)
+
+
+@pytest.mark.filterwarnings("error::RuntimeWarning")
+def test_a_single_row_with_no_header_is_refused_without_a_warning():
+    Path("one.csv").write_text("1782846755815750100,5.05,-0.78,-0.03,0.19")
+    with pytest.raises(HarZooError):
+        read_recording("one.csv")

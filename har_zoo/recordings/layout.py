@@ -71,7 +71,7 @@ class Layout:
             numbers = table.numbers(column)
             if np.isfinite(numbers).mean() > 0.5:
                 steps = np.diff(numbers[np.isfinite(numbers)])
-                rises = (steps >= 0).mean() > 0.9 and (steps > 0).any()
+                rises = (steps > 0).any() and (steps >= 0).mean() > 0.9
                 spare = (table.width - column) % 3 == 1
                 if not (rises and spare if "time" in names else rises or spare):
                     break
