@@ -19,7 +19,7 @@ FLAGSHIP = "mae", "hart"
 USUAL_PLAN = 4000, 128
 CPU_PLANS = {
     FLAGSHIP: (160_000, 128),
-    ("mae", "ispl"): (10_000, 128),
+    ("mae", "ispl"): (12_000, 64),
     ("data2vec", "hart"): (7000, 64),
     ("data2vec", "ispl"): (4000, 128),
     ("supervised", "hart"): (9000, 64),

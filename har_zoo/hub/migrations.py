@@ -44,7 +44,7 @@ UNSTORED: dict[str, dict[str, Any]] = {
     },
     "Classifier": {"dropout": 0.3, "novelty": 0},
     "Head": {"dropout": 0.3},
-    "MAE": {"augmentations": []},
+    "MAE": {"augmentations": [], "in_place": False},
     "WornAnywhere": {"sharpness": 12.0, "smoothing": 0.1},
     "SourceOnly": {"augmentations": []},
     "MMD": {"augmentations": [], "ramp_steps": 0},

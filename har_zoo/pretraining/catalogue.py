@@ -22,7 +22,6 @@ class PaperEncoder(NamedTuple):
 METHODS: dict[str, type[Pretraining]] = {"supervised": Supervised, "simclr": SimCLR, "mae": MAE, "data2vec": Data2Vec}
 ENCODERS = {
     "hart": PaperEncoder("HART", lambda hides_frames: HART(dropout=0.1 if hides_frames else 0.3)),
-    # MAE needs iSPL's weight penalty: it clears the taps that reach past the three frames seen in training.
     "ispl": PaperEncoder("iSPL", lambda hides_frames: ISPL(framed=hides_frames)),
 }
 

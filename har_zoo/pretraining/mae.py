@@ -25,6 +25,8 @@ class MAE(Pretraining):
         mask_ratio: The share of frames to hide.
         decoder_depth, decoder_width: By default, 6 blocks of 252 for HART and 4 modules of 192 for iSPL.
         augmentations: Names from `har_zoo.augment`, applied before masking. The paper has none.
+        in_place: Show the encoder zeros where frames are hidden. The paper closes the gaps, so that a convolution
+            learns on three frames and is then used on eight. This also leaves out the encoder's weight penalty.
 
     Example:
         mae = har_zoo.pretraining.MAE(har_zoo.models.hart())
@@ -43,10 +45,11 @@ class MAE(Pretraining):
         decoder_depth: int | None = None,
         decoder_width: int | None = None,
         augmentations: Sequence[str] = (),
+        in_place: bool = False,
         **kwargs: Any,
     ) -> None:
         super().__init__(encoder, **kwargs)
-        self.hidden = hidden_count(encoder, mask_ratio)
+        self.hidden, self.in_place = hidden_count(encoder, mask_ratio), in_place
         self.augmentations = augment.check_names(augmentations)
         length, channels = self.window_shape
         usual_depth, usual_width = (4, 192) if isinstance(encoder, ISPL) else (6, 252)
@@ -57,21 +60,27 @@ class MAE(Pretraining):
         self.positions = self.add_weight((frame_count(length, encoder.frame), width), "random_normal", name="positions")
         self.to_decoder = dense(self.width, width)
         self.to_samples = dense(width, encoder.frame * channels)
-        self.configure(
-            mask_ratio=mask_ratio, decoder_depth=depth, decoder_width=width, augmentations=list(self.augmentations)
-        )
+        self.configure(mask_ratio=mask_ratio, decoder_depth=depth, decoder_width=width)
+        self.configure(augmentations=list(self.augmentations), in_place=in_place)
 
     @classmethod
     def departures_for(cls, encoder: keras.Model) -> dict[str, Any]:
-        # A third of HART's decoder gives the encoder 2.5 times the steps in the same time.
-        decoder = {} if isinstance(encoder, ISPL) else {"decoder_depth": 2, "decoder_width": 192}
-        return decoder | varied_by(encoder, "small_rotation")
+        # A shallow decoder gives the encoder up to 2.5 times the steps in the same time.
+        own = {"in_place": True} if isinstance(encoder, ISPL) else {"decoder_width": 192}
+        return {"decoder_depth": 2} | own | varied_by(encoder, "small_rotation")
+
+    def penalty(self) -> Tensor:
+        # It clears the taps that three frames never reach, but beside so small a loss it goes on to clear the rest.
+        return 0.0 if self.in_place else super().penalty()
 
     def reconstruct(self, x: Tensor, mask: Tensor, training: bool = False) -> Tensor:
         """All the scaled frames of `x`, from those where `mask` is 0."""
         shown = 1 - mask
         # Picking and putting back by a 0/1 matrix keeps the frames' order, and has a cheap gradient.
-        place = ops.one_hot(ops.cast(ops.cumsum(shown, axis=1), "int32") - 1, mask.shape[1] - self.hidden)
+        if self.in_place:
+            place = ops.eye(mask.shape[1])
+        else:
+            place = ops.one_hot(ops.cast(ops.cumsum(shown, axis=1), "int32") - 1, mask.shape[1] - self.hidden)
         place = place * shown[..., None]
         seen = ops.transpose(place, (0, 2, 1)) @ as_float32(self.encoder.tokenise(x))
         encoded = as_float32(self.encoder.encode_tokens(seen, training)[-1])

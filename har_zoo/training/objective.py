@@ -32,6 +32,10 @@ class Objective(ZooModel, keras.Model):
         """The "loss" of one batch, and a value for each of `REPORTS`, all float32."""
         raise NotImplementedError
 
+    def penalty(self) -> Tensor:
+        """What is minimised beside the loss, and not reported."""
+        return sum(self.encoder.losses)
+
     def after_update(self) -> None:
         """Runs inside the step, once the optimizer has moved the weights."""
 
@@ -67,7 +71,7 @@ class Objective(ZooModel, keras.Model):
 
     def loss_to_minimise(self, data: Any) -> tuple[Tensor, dict[str, Tensor]]:
         results = self.measure(data, training=True)
-        return self.optimizer.scale_loss(results["loss"] + sum(self.encoder.losses)), results
+        return self.optimizer.scale_loss(results["loss"] + self.penalty()), results
 
     def update(self, gradients: list[Tensor]) -> None:
         self.optimizer.apply(gradients, self.trainable_weights)
