@@ -21,9 +21,10 @@ def test_masks_hide_exactly_their_share_evenly():
     assert (mask.sum(axis=1) == 5).all() and np.abs(mask.mean(axis=0) - 5 / 8).max() < 0.03
 
 
-@pytest.mark.parametrize("builder", [models.hart, models.ispl])
-def test_mae_sees_nothing_of_hidden_frames_and_restores_order(builder, wearers):
-    mae, x = MAE(builder(), decoder_depth=1), wearers.x[:1]
+@pytest.mark.parametrize(("builder", "in_place"), [(models.hart, False), (models.ispl, False), (models.ispl, True)])
+def test_mae_sees_nothing_of_hidden_frames_and_restores_order(builder, in_place, wearers):
+    mae, x = MAE(builder(), decoder_depth=1, in_place=in_place), wearers.x[:1]
+    assert (float(mae.penalty()) > 0) == (builder is models.ispl and not in_place)
     mask = keras.ops.array([[1.0, 0, 1, 1, 0, 1, 1, 0]])
     changed = x + np.repeat(mask, 16, axis=1)[..., None]
     np.testing.assert_allclose(mae.reconstruct(x, mask), mae.reconstruct(changed, mask), atol=1e-5)
