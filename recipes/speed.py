@@ -52,17 +52,22 @@ def measure(method: str, encoder: str, way: str, steps: int) -> dict:
     """In this process: plain compile, fit and predict. Each figure is the median of several calls, after a warm-up."""
     import keras
 
+    from har_zoo.backend import with_quick_batches
+
     model, rng, calls = build(method, encoder, way), np.random.default_rng(0), 5 if steps > 6 else 3
     many = max(EPOCH_WINDOWS, BATCH * steps)
     x, y = rng.normal(size=(many, 128, 6)).astype("float32"), rng.integers(6, size=many)
 
-    def fit(count: int) -> None:
-        model.fit(x[:count], y[:count], BATCH, verbose=0)
+    def fit(count: int, plainly: bool = True) -> None:
+        arguments = {"x": x[:count], "y": y[:count], "batch_size": BATCH, "verbose": 0}
+        model.fit(**arguments if plainly else with_quick_batches(model, arguments))
 
     is_short_job = steps == USUAL_STEPS["classifier"] and way in ("ours", "stock")
     first = median_seconds(lambda: fit(EPOCH_WINDOWS if is_short_job else BATCH), 1)
     row = {"first_epoch_s": first} if is_short_job else {}
-    row["step_ms"] = 1000 * median_seconds(lambda: fit(BATCH * steps), calls) / steps
+    # Keras's own feeding can double a short call, which would flatter us, so a stock classifier is lent ours.
+    plainly = (method, way) != ("classifier", "stock")
+    row["step_ms"] = 1000 * median_seconds(lambda: fit(BATCH * steps, plainly), calls) / steps
     if method == "classifier":
         some = x[: BATCH * steps]
         model.predict(some, BATCH, verbose=0)
