@@ -60,9 +60,8 @@ TASKS = {
         ANYWEAR + "few = data.draw({n} // 6)", "har_zoo.ActivityClassifier(model).fit(few.x, few.y)", 300
     ),
     "`ActivityClassifier.fit`, 100,000 windows of 200 classes": Task(
-        "import har_zoo; data = har_zoo.datasets.load('wisdm', 'all')[:100_000]; "
-        "y = (18 * data.subject + data.y) % 200; fitted = har_zoo.ActivityClassifier()",
-        "fitted.fit(data.x, y)",
+        UCI.replace("{n}", "100_000") + "y = 6 * many.subject + many.y + (many.x[:, 0, 0] > 9) * 186",
+        "har_zoo.ActivityClassifier().fit(many.x, y % 200)",
     ),
     "`ActivityClassifier.predict`": Task(
         ANYWEAR + "few = data.draw(5); fitted = har_zoo.ActivityClassifier(model).fit(few.x, few.y)",
