@@ -20,7 +20,7 @@ READ = {
     "clock_steps_back": (50, 60, False, "walking"),
     "csv_gz": (30, 60, False, "walking"),
     "empatica_e4": (32, 120, False, None),
-    "gaitmap_two_feet:left": (204.8, 7.8, True, "upstairs"),
+    "gaitmap_two_feet:left": (204.8, 7.8, True, None),  # no model knows a foot; its samples are checked below
     "geneactiv_bin": (60, 100, False, None),
     "geneactiv_csv": (50, 120, False, None),
     "geneactiv_sit_indoors": (50, 60, False, "still"),
@@ -72,6 +72,17 @@ def test_read(faults, model, case):
     assert 8 < np.median(np.linalg.norm(recording.x[..., :3], axis=2)) < 18
     if activity:
         assert time_spent(har_zoo.predict(recording, model)).index[0] == activity
+
+
+def test_the_chosen_foot_has_its_own_samples(faults):
+    raw = np.loadtxt(next((faults / "gaitmap_two_feet").glob("*.csv")), delimiter=",", skiprows=2)
+    for device, columns in (("left", raw[:, 1:7]), ("right", raw[:, 7:])):
+        (segment,) = read_recording(faults / "gaitmap_two_feet", device=device).segments
+        times = raw[0, 0] + np.arange(len(segment.values)) / 50
+        expected = np.transpose([np.interp(times, raw[:, 0], column) for column in columns.T])
+        expected *= np.repeat([1, np.pi / 180], 3)
+        # What is left is the heel strike's ringing, which the anti-alias filter takes out.
+        assert (np.median(np.abs(segment.values - expected), axis=0) < 0.1 * expected.std(axis=0)).all()
 
 
 @pytest.mark.parametrize("case", TIMELINES)

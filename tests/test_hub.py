@@ -22,7 +22,8 @@ from har_zoo.hub.export import publish
 ROOT = Path(__file__).parents[1]
 SETUP = configparser.ConfigParser()
 SETUP.read(ROOT / "setup.cfg")
-SHIPPED = [line.split("/")[0] for line in SETUP["options.package_data"]["har_zoo.pretrained"].split()]
+PACKAGED = SETUP["options.package_data"]["har_zoo.pretrained"].split()
+SHIPPED = [line.split("/")[0] for line in PACKAGED if "/" in line]
 
 
 @pytest.fixture
@@ -42,11 +43,12 @@ def test_shipped_models_work_and_never_saw_a_test_subject(name, wearers):
     model = har_zoo.load_pretrained(name)
     output, card = model.predict(wearers.x[::40], verbose=0), model.card
     assert np.isfinite(output).all() and output.std(axis=0).mean() > 0.01 * np.abs(output).mean()
-    assert card.precision == "float16" and card.description and card.scores and card.training["steps"] >= 300
+    runs = [run for run in (card.training, *card.training.values()) if isinstance(run, dict) and "steps" in run]
+    assert card.precision == "float16" and card.description and card.scores and min(r["steps"] for r in runs) >= 300
     assert (ROOT / card.command.split()[1]).is_file()
     assert card.datasets and not card.training.get("collapsed")
     for entry in card.datasets:
-        assert entry["name"] != "simulated" and entry["licence"]
+        assert entry["name"] in datasets.TRAINING and entry["licence"]
         assert not set(entry["subjects"]) & set(datasets.DATASETS[entry["name"]].test_subjects)
 
 
@@ -54,7 +56,8 @@ def test_git_and_the_wheel_hold_the_same_models_within_the_size_limit():
     kept = [
         line.split("/")[1] for line in (ROOT / ".gitignore").read_text().splitlines() if line.startswith("!pretrained")
     ]
-    assert sorted(kept) == sorted(SHIPPED) == sorted(json.loads(hub_pins.PINS.read_text()))
+    assert sorted(kept) == sorted(line.split("/")[0] for line in PACKAGED)
+    assert sorted(SHIPPED) == sorted(json.loads(hub_pins.PINS.read_text()))
     assert sum((HUB_FOLDER / name / "weights.safetensors").stat().st_size for name in SHIPPED) < 55e6
 
 

@@ -127,9 +127,11 @@ def test_the_tables_score_the_very_encoder_that_is_published(capsys):
     rows, _ = run(ssl_lodo, "--budget", "smoke", "--method", "data2vec", "--table", "hub")
     assert "[1 of 2, about 0:00:03 left]" in capsys.readouterr().out
     model = har_zoo.load_pretrained("out/pretrained/data2vec_ispl_lodo_hhar_trial")
-    train, validation, test = har_zoo.datasets.load("simulated").split()
-    found = har_zoo.finetuning.score(har_zoo.finetune(model, train, validation, epochs=1), test).macro_f1
-    assert rows.macro_f1.dropna().tolist() == [round(found, 2)]
+    start, job = ssl_lodo.start_for("data2vec", "ispl", "simulated", "smoke"), Job("smoke", *[Path("out")] * 3)
+    scored = ssl_lodo_cells._embedded_parts(start, "simulated", "subject", replace(job, hub=Path("out/pretrained")))[2]
+    test = har_zoo.datasets.load("simulated").split()[2]
+    np.testing.assert_allclose(scored.x[:, 0], model.predict(test.x, verbose=0), atol=1e-5)
+    assert "on ispl" not in capsys.readouterr().err and rows.macro_f1.count() == 1  # it was not trained again
     assert model.card.training["target_norm"] == "instance"
 
 

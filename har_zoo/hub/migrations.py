@@ -137,7 +137,7 @@ def _as_format_1(node: Any) -> Any:
     node = {key: _as_format_1(value) for key, value in node.items()}
     if node.get("registered_name") != registration.MODEL:
         return node
-    kind = node["class_name"].replace("FirstAnywear", "Anywear")
+    kind = node["class_name"]
     added = {"kind", "format_version", *UNSTORED.get(kind, {})}
     config = {key: value for key, value in node["config"].items() if key not in added}
     if "std" in config and config["std"] == _default_std(config["channels"]) and not any(config["mean"]):

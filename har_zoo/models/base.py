@@ -63,7 +63,7 @@ class ZooModel(_KerasModel):
 
     def get_config(self) -> dict[str, Any]:
         return {
-            "kind": type(self).__name__,
+            "kind": type(self).__qualname__,
             "format_version": registration.FORMAT_VERSION,
             "name": self.name,
             "trainable": self.trainable,

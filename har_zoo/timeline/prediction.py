@@ -16,6 +16,7 @@ from har_zoo.timeline.windows import WindowGrid, probabilities_along
 
 COLUMNS = ["start_s", "end_s", "activity", "confidence"]
 CLOCK_COLUMNS = ["start", "end"]
+CHANGEOVER_WINDOWS = 2  # as many as hold any one moment
 
 
 def predict(
@@ -68,7 +69,18 @@ def _decided(chances: np.ndarray, worn: np.ndarray, min_confidence: float) -> tu
         near = slice(max(0, rows.start - REACH), rows.stop + REACH)
         decided = classification.decide(chances[near], worn[near], min_confidence)
         activity[rows], confidence[rows] = (each[rows.start - near.start : rows.stop - near.start] for each in decided)
+    _settle_changeovers(activity, unknown=chances.shape[1])
     return activity, confidence
+
+
+def _settle_changeovers(activity: np.ndarray, unknown: int) -> None:
+    """Where one activity gives way to another, they share the probability. That moment is not an unknown activity."""
+    edges = np.flatnonzero(np.diff(activity)) + 1
+    first, after = edges[:-1], edges[1:]
+    before, following, not_worn = activity[first - 1], activity[after], unknown + 1
+    is_changeover = (activity[first] == unknown) & (after - first <= CHANGEOVER_WINDOWS) & (before != following)
+    activity[first[is_changeover]] = np.where(before == not_worn, following, before)[is_changeover]
+    activity[after[is_changeover] - 1] = np.where(following == not_worn, before, following)[is_changeover]
 
 
 def _rows(

@@ -101,3 +101,7 @@ class FirstAnywear(Encoder):
             working_rate=working_rate,
             descriptor_sizes=asdict(sizes),
         )
+
+
+# A .keras file keeps a nested model's weights under the name of its class, which was this in release 0.1.
+FirstAnywear.__name__ = "Anywear"
