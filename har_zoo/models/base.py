@@ -136,7 +136,7 @@ class ZooModel(_KerasModel):
     def compile(self, *args: Any, jit_compile: bool | str = "auto", **kwargs: Any) -> None:
         is_open = jit_compile == "auto" and not kwargs.get("run_eagerly")
         super().compile(*args, jit_compile=backend.jit_setting(self.xla) if is_open else jit_compile, **kwargs)
-        self._own.halves = is_open and backend.can_halve_steps() and self.loss_is_mean_of_rows()
+        self._own.halves = is_open and self.xla and backend.can_halve_steps() and self.loss_is_mean_of_rows()
         if self._own.halves:
             self.jit_compile = False
 
