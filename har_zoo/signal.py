@@ -1,6 +1,7 @@
 """From timestamped samples to evenly sampled windows, for datasets and recordings alike."""
 
 from collections.abc import Sequence
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -93,14 +94,20 @@ def _decimated(fine: np.ndarray, factor: int) -> np.ndarray:
     from scipy import ndimage  # a cached load never gets here
 
     reach, count = _FILTER_REACH * factor, -(-len(fine) // factor)
-    taps = np.sinc(np.arange(-reach, reach + 1) / factor) * np.kaiser(2 * reach + 1, 5.0)
-    by_phase = np.pad(taps / taps.sum(), (0, factor - 1)).reshape(-1, factor).T
     padded = np.pad(fine.T, [(0, 0), (reach, reach + count * factor - len(fine))], mode="edge")
     precision = np.result_type(fine, np.float32)
     total = np.zeros((len(padded), count + 2 * _FILTER_REACH), precision)
-    for phase, own in enumerate(by_phase):
+    for phase, own in enumerate(_anti_alias_filter(factor)):
         total += ndimage.correlate1d(padded[:, phase::factor], own, output=precision)
     return total[:, _FILTER_REACH:-_FILTER_REACH].T
+
+
+@cache
+def _anti_alias_filter(factor: int) -> np.ndarray:
+    """A row of taps for each phase."""
+    reach = _FILTER_REACH * factor
+    taps = np.sinc(np.arange(-reach, reach + 1) / factor) * np.kaiser(2 * reach + 1, 5.0)
+    return np.pad(taps / taps.sum(), (0, factor - 1)).reshape(-1, factor).T
 
 
 def _cubic_spline(channels: np.ndarray, position: np.ndarray) -> np.ndarray:

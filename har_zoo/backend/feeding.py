@@ -9,7 +9,7 @@ from typing import Any
 import keras
 import numpy as np
 
-from har_zoo.backend.runtime import IS_TENSORFLOW
+from har_zoo.backend.runtime import IS_TENSORFLOW, is_distributed
 
 if IS_TENSORFLOW:
     import tensorflow as tf
@@ -19,7 +19,7 @@ KERAS_BATCH = 32
 
 def with_quick_batches(model: keras.Model, arguments: dict[str, Any]) -> dict[str, Any]:
     """The named `arguments` of `fit`, with plain arrays in batches. Anything else is left to Keras."""
-    if not IS_TENSORFLOW or model.distribute_strategy.num_replicas_in_sync > 1:
+    if not IS_TENSORFLOW or is_distributed(model):
         return arguments
     size, arguments = arguments.get("batch_size") or KERAS_BATCH, dict(arguments)
     if isinstance(held_out := arguments.get("validation_data"), tuple) and _are_plain(held_out):
