@@ -20,12 +20,12 @@ USUAL_PLAN = 4000, 128
 CPU_PLANS = {
     FLAGSHIP: (160_000, 128),
     ("mae", "ispl"): (12_000, 64),
-    ("data2vec", "hart"): (7000, 64),
+    ("data2vec", "hart"): (42_000, 64),
     ("data2vec", "ispl"): (4000, 128),
-    ("supervised", "hart"): (9000, 64),
-    ("supervised", "ispl"): (3500, 32),
-    ("simclr", "hart"): (4500, 64),
-    ("simclr", "ispl"): (1800, 32),
+    ("supervised", "hart"): (45_000, 64),
+    ("supervised", "ispl"): (22_500, 32),
+    ("simclr", "hart"): (28_500, 64),
+    ("simclr", "ispl"): (12_200, 32),
 }
 
 
