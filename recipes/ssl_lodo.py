@@ -19,9 +19,9 @@ FLAGSHIP = "mae", "hart"
 USUAL_PLAN = 4000, 128
 CPU_PLANS = {
     FLAGSHIP: (160_000, 128),
-    ("mae", "ispl"): (12_000, 64),
+    ("mae", "ispl"): (65_000, 128),
     ("data2vec", "hart"): (42_000, 64),
-    ("data2vec", "ispl"): (4000, 128),
+    ("data2vec", "ispl"): (41_000, 128),
     ("supervised", "hart"): (45_000, 64),
     ("supervised", "ispl"): (22_500, 32),
     ("simclr", "hart"): (28_500, 64),

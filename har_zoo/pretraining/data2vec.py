@@ -15,6 +15,7 @@ from har_zoo.models import ISPL
 from har_zoo.models.encoders import copy_model
 from har_zoo.pretraining.base import Pretraining
 from har_zoo.pretraining.masking import draw_mask, hidden_count
+from har_zoo.pretraining.spectrum import SpectrumLoss
 from har_zoo.training import Plan, losses
 
 COLLAPSED_BELOW = 0.1  # a spread of 1 is the most that layer-normed targets can have
@@ -46,6 +47,8 @@ class Data2Vec(Pretraining):
         beta: Where the Huber loss turns linear.
         target_norm: Standardise each block's output over its features ("layer", as in the paper) or over the
             frames ("instance"), which takes the device's angle out of the targets and leaves the movement.
+        spectrum_weight: Of a second loss, for foretelling the window's spectrum from its embedding. The paper has none.
+            It also leaves out the encoder's weight penalty.
 
     Example:
         data2vec = har_zoo.pretraining.Data2Vec(har_zoo.models.hart())
@@ -68,6 +71,7 @@ class Data2Vec(Pretraining):
         top: int | None = None,
         beta: float = 0.5,
         target_norm: str = "layer",
+        spectrum_weight: float = 0.0,
         **kwargs: Any,
     ) -> None:
         super().__init__(encoder, **kwargs)
@@ -82,9 +86,12 @@ class Data2Vec(Pretraining):
         token_width = encoder.tokenise(ops.zeros((1, *self.window_shape))).shape[-1]
         self.mask_token = self.add_weight((token_width,), "random_normal", name="mask_token")
         self.predictor = dense(self.width, self.width)
+        self.spectrum_weight = spectrum_weight
+        self.spectrum_loss = SpectrumLoss(self.width, *self.window_shape) if spectrum_weight else None
         self.teacher = copy_model(encoder)
         self.teacher.trainable = False
         self.configure(mask_ratio=mask_ratio, tau=self.tau, top=self.top, beta=beta, target_norm=target_norm)
+        self.configure(spectrum_weight=spectrum_weight)
 
     @classmethod
     def options_for(cls, encoder: keras.Model, plan: Plan) -> dict[str, Any]:
@@ -94,7 +101,12 @@ class Data2Vec(Pretraining):
     @classmethod
     def departures_for(cls, encoder: keras.Model) -> dict[str, Any]:
         # Layer-normed targets of the top blocks come to describe little but the device's angle.
-        return {"target_norm": "instance"} | ({"top": 5, "mask_ratio": 0.5} if isinstance(encoder, ISPL) else {})
+        own = {"top": 5, "mask_ratio": 0.25, "spectrum_weight": 1.0} if isinstance(encoder, ISPL) else {}
+        return {"target_norm": "instance"} | own
+
+    def penalty(self) -> Tensor:
+        # In time it would clear the convolutions that the spectrum needs.
+        return 0.0 if self.spectrum_weight else super().penalty()
 
     def targets(self, x: Tensor) -> Tensor:
         levels = self.teacher.encode_tokens(self.teacher.tokenise(x), training=False)[-self.top :]
@@ -108,10 +120,10 @@ class Data2Vec(Pretraining):
         blank = self.mask_token + (self.encoder.frames.positions if self.encoder.frames else 0.0)
         encoded = self.encoder.encode_tokens(ops.where(mask[..., None] > 0, blank, tokens), training)[-1]
         predicted = as_float32(pointwise(self.predictor, encoded))
-        return {
-            "loss": losses.masked_mean(losses.huber(predicted - targets, self.beta), mask),
-            "target_spread": ops.sqrt(ops.mean(ops.var(targets, axis=0))),
-        }
+        loss = losses.masked_mean(losses.huber(predicted - targets, self.beta), mask)
+        if self.spectrum_loss is not None:
+            loss += self.spectrum_weight * self.spectrum_loss(encoded, self.encoder.scaling(x))
+        return {"loss": loss, "target_spread": ops.sqrt(ops.mean(ops.var(targets, axis=0)))}
 
     def after_update(self) -> None:
         backend.blend_into(self.teacher.weights, self.encoder.weights, self.tau)

@@ -14,6 +14,7 @@ from har_zoo.models import ISPL
 from har_zoo.models.encoders import channel_spread
 from har_zoo.pretraining.base import Pretraining, varied_by
 from har_zoo.pretraining.masking import draw_mask, hidden_count
+from har_zoo.pretraining.spectrum import SpectrumLoss
 from har_zoo.training import losses
 
 
@@ -27,6 +28,7 @@ class MAE(Pretraining):
         augmentations: Names from `har_zoo.augment`, applied before masking. The paper has none.
         in_place: Show the encoder zeros where frames are hidden. The paper closes the gaps, so that a convolution
             learns on three frames and is then used on eight. This also leaves out the encoder's weight penalty.
+        spectrum_weight: Of a second loss, for foretelling the window's spectrum from its embedding. The paper has none.
 
     Example:
         mae = har_zoo.pretraining.MAE(har_zoo.models.hart())
@@ -46,6 +48,7 @@ class MAE(Pretraining):
         decoder_width: int | None = None,
         augmentations: Sequence[str] = (),
         in_place: bool = False,
+        spectrum_weight: float = 0.0,
         **kwargs: Any,
     ) -> None:
         super().__init__(encoder, **kwargs)
@@ -60,14 +63,18 @@ class MAE(Pretraining):
         self.positions = self.add_weight((frame_count(length, encoder.frame), width), "random_normal", name="positions")
         self.to_decoder = dense(self.width, width)
         self.to_samples = dense(width, encoder.frame * channels)
+        self.spectrum_weight = spectrum_weight
+        self.spectrum_loss = SpectrumLoss(self.width, length, channels) if spectrum_weight else None
         self.configure(mask_ratio=mask_ratio, decoder_depth=depth, decoder_width=width)
-        self.configure(augmentations=list(self.augmentations), in_place=in_place)
+        self.configure(augmentations=list(self.augmentations), in_place=in_place, spectrum_weight=spectrum_weight)
 
     @classmethod
     def departures_for(cls, encoder: keras.Model) -> dict[str, Any]:
         # A shallow decoder gives the encoder up to 2.5 times the steps in the same time.
-        own = {"in_place": True} if isinstance(encoder, ISPL) else {"decoder_width": 192}
-        return {"decoder_depth": 2} | own | varied_by(encoder, "small_rotation")
+        own: dict[str, Any] = {"decoder_depth": 2, "decoder_width": 192}
+        if isinstance(encoder, ISPL):
+            own = {"decoder_depth": 1, "in_place": True, "mask_ratio": 0.25, "spectrum_weight": 10.0}
+        return own | varied_by(encoder, "small_rotation")
 
     def penalty(self) -> Tensor:
         # It clears the taps that three frames never reach, but beside so small a loss it goes on to clear the rest.
@@ -75,6 +82,9 @@ class MAE(Pretraining):
 
     def reconstruct(self, x: Tensor, mask: Tensor, training: bool = False) -> Tensor:
         """All the scaled frames of `x`, from those where `mask` is 0."""
+        return self._encode_and_rebuild(x, mask, training)[1]
+
+    def _encode_and_rebuild(self, x: Tensor, mask: Tensor, training: bool) -> tuple[Tensor, Tensor]:
         shown = 1 - mask
         # Picking and putting back by a 0/1 matrix keeps the frames' order, and has a cheap gradient.
         if self.in_place:
@@ -86,12 +96,17 @@ class MAE(Pretraining):
         encoded = as_float32(self.encoder.encode_tokens(seen, training)[-1])
         tokens = place @ encoded + mask[..., None] * ops.reshape(self.mask_tokens, (-1,))
         decoded = self.decoder(as_float32(pointwise(self.to_decoder, tokens)) + self.positions, training=training)
-        return as_float32(pointwise(self.to_samples, decoded))
+        return encoded, as_float32(pointwise(self.to_samples, decoded))
 
     def measure(self, data: Any, training: bool) -> dict[str, Tensor]:
         x = keras.utils.unpack_x_y_sample_weight(data)[0]
         if training:
             x = augment.apply(self.augmentations, x, self.seeds, channel_spread(self.encoder))
-        frames = cut_frames(self.encoder.scaling(x), self.encoder.frame)
+        scaled = self.encoder.scaling(x)
+        frames = cut_frames(scaled, self.encoder.frame)
         mask = draw_mask(frames, self.hidden, self.seeds)
-        return {"loss": losses.masked_mean(ops.square(self.reconstruct(x, mask, training) - frames), mask)}
+        encoded, rebuilt = self._encode_and_rebuild(x, mask, training)
+        loss = losses.masked_mean(ops.square(rebuilt - frames), mask)
+        if self.spectrum_loss is not None:
+            loss += self.spectrum_weight * self.spectrum_loss(encoded, scaled)
+        return {"loss": loss}
