@@ -60,8 +60,8 @@ TASKS = {
         ANYWEAR + "few = data.draw({n} // 6)", "har_zoo.ActivityClassifier(model).fit(few.x, few.y)", 300
     ),
     "`ActivityClassifier.fit`, 100,000 windows of 200 classes": Task(
-        UCI.replace("{n}", "100_000") + "y = 6 * many.subject + many.y + (many.x[:, 0, 0] > 9) * 186",
-        "har_zoo.ActivityClassifier().fit(many.x, y % 200)",
+        UCI.replace("{n}", "100_000") + "y = [i % len(data) * 200 // len(data) for i in range(100_000)]",
+        "har_zoo.ActivityClassifier().fit(many.x, y)",
     ),
     "`ActivityClassifier.predict`": Task(
         ANYWEAR + "few = data.draw(5); fitted = har_zoo.ActivityClassifier(model).fit(few.x, few.y)",

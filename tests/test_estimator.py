@@ -24,6 +24,17 @@ def test_one_window_a_class_with_labels_of_any_type(labels, wearers):
     np.testing.assert_allclose(model.predict_proba(test.x).sum(axis=1), 1, atol=1e-5)
 
 
+def test_a_set_too_large_to_keep_embedded_gives_the_same_model(wearers, monkeypatch):
+    data = wearers[::12]
+    whole = ActivityClassifier(random_state=0).fit(data.x, data.y).to_keras()
+    monkeypatch.setattr("har_zoo.finetuning.embeddings.MOST_KEPT", 0)
+    monkeypatch.setattr("har_zoo.training.linear.ROWS", 50)
+    streamed = ActivityClassifier(random_state=0).fit(data.x, data.y).to_keras()
+    for part in ("head", "novelty"):
+        for found, expected in zip(*(getattr(model, part).get_weights() for model in (streamed, whole))):
+            np.testing.assert_allclose(found, expected, atol=1e-3 * np.abs(expected).max())
+
+
 def test_scikit_learn_tools(wearers):
     data = wearers[::15]
     pipeline = make_pipeline(FunctionTransformer(lambda x: x * 9.81), ActivityClassifier(random_state=0))

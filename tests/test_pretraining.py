@@ -2,6 +2,7 @@ import subprocess
 import sys
 import time
 from dataclasses import replace
+from itertools import pairwise
 from pathlib import Path
 
 import keras
@@ -13,6 +14,7 @@ import har_zoo
 from har_zoo import HarZooError, models
 from har_zoo.pretraining import MAE, Data2Vec, Plan
 from har_zoo.pretraining.masking import draw_mask
+from har_zoo.pretraining.spectrum import SILENCE, band_edges, log_band_power, spectrum_targets
 from har_zoo.training import loop
 
 
@@ -44,6 +46,29 @@ def test_data2vecs_targets(norm, axis, wearers):
         Data2Vec(model.encoder, target_norm="batch")
 
 
+@pytest.mark.parametrize("length", [4, 32, 125, 128])
+def test_band_powers_are_numpys(length):
+    x = np.random.default_rng(length).normal(size=(3, length, 6)).astype("float32")
+    power, edges = np.abs(np.fft.rfft(x, axis=1) / length) ** 2, band_edges(length)
+    assert edges[0] == 1 and edges[-1] == power.shape[1]
+    expected = np.stack([power[:, low:high].sum(axis=1) for low, high in pairwise(edges)], axis=-1)
+    np.testing.assert_allclose(log_band_power(keras.ops.array(x)), np.log(expected + SILENCE), atol=1e-3)
+
+
+@pytest.mark.parametrize("kind", [MAE, Data2Vec])
+def test_the_spectrum_loss_is_added_at_its_weight(kind, wearers, monkeypatch):
+    monkeypatch.setattr(f"{kind.__module__}.draw_mask", lambda *_: keras.ops.eye(2, 8))
+    model, x = kind(models.ispl(framed=True, depth=2), spectrum_weight=3), keras.ops.array(wearers.x[:200:100])
+    predictor = model.spectrum_loss.predictor
+    predictor.set_weights([np.zeros_like(weight) for weight in predictor.get_weights()])
+    with_it = float(model.measure(x, False)["loss"])
+    model.spectrum_weight = 0
+    targets = np.asarray(spectrum_targets(model.encoder.scaling(x)))
+    assert with_it - float(model.measure(x, False)["loss"]) == pytest.approx(3 * np.mean(targets**2), rel=1e-4)
+    shifted = spectrum_targets(model.encoder.scaling(keras.ops.roll(x, 5, axis=1)))
+    np.testing.assert_allclose(shifted, targets, atol=0.01)  # no phase is left in them
+
+
 def test_own_encoders(tiny_encoder, wearers):
     trained = har_zoo.pretrain("simclr", tiny_encoder, [wearers], Plan(3, 16), validation=[wearers[:20]], verbose=False)
     assert trained.card.training["steps"] == 3 and trained.card.datasets[0]["name"] == "simulated"
@@ -52,7 +77,7 @@ def test_own_encoders(tiny_encoder, wearers):
 
 
 def test_objectives_serialise():
-    model = MAE(models.ispl(framed=True), mask_ratio=0.5, decoder_depth=1)
+    model = MAE(models.ispl(framed=True), mask_ratio=0.5, decoder_depth=1, spectrum_weight=2)
     model.save("mae.keras")
     again = keras.models.load_model("mae.keras")
     assert again.hidden == 4 and all(np.array_equal(a, b) for a, b in zip(model.get_weights(), again.get_weights()))

@@ -11,6 +11,7 @@ from har_zoo import augment as augmentations
 from har_zoo.contract import CHANNELS
 from har_zoo.datasets import Windows
 from har_zoo.errors import HarZooError, unknown_name
+from har_zoo.finetuning.embeddings import embeddings_of
 from har_zoo.finetuning.heads import fit_linear_head, fit_paper_head
 from har_zoo.finetuning.novelty import DIRECTIONS, fit_novelty
 from har_zoo.hub.card import Card
@@ -100,13 +101,13 @@ def finetune(
     def last_plan(stage: Stage) -> Plan:
         return replace(plan, seed=seed) if plan else stage.plan(len(data), seed, epochs)
 
-    embeddings = model.encoder.predict(data.x, verbose=0)
+    embeddings = embeddings_of(model.encoder, data.x)
     if head == "linear":
         model.head.set_weights(fit_linear_head(embeddings, data.y, len(data.classes)))
     else:
         held_out = (model.encoder.predict(validation.x, verbose=0), validation.y) if validation else None
         head_plan = last_plan(HEAD_STAGE) if frozen else HEAD_STAGE.plan(len(data), seed)
-        training["steps"] = fit_paper_head(model.head, embeddings, data.y, held_out, head_plan)
+        training["steps"] = fit_paper_head(model.head, embeddings[:], data.y, held_out, head_plan)
     if not frozen:
         if augment is None:
             augment = head == "paper" and data.x.shape[2] == CHANNELS
@@ -120,7 +121,7 @@ def finetune(
             vary=_as_another_wearer if augment else None,
             label="fine-tuning" if verbose else None,
         )
-        embeddings = model.encoder.predict(data.x, verbose=0)
+        embeddings = embeddings_of(model.encoder, data.x)
     assert model.novelty is not None
     fit_novelty(model.novelty, embeddings, data)
     unrecorded = current_card(start).unrecorded_training

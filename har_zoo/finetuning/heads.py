@@ -7,12 +7,12 @@ from scipy.special import log_softmax
 from har_zoo.models.classifier import Head
 from har_zoo.training import Plan
 from har_zoo.training.labelled import Pair, fit_to_labels
-from har_zoo.training.linear import ABSENT, Linear, ridge_discriminant
+from har_zoo.training.linear import ABSENT, Linear, Rows, ridge_discriminant
 
 DOUBT, SCALING_SAMPLE = 0.02, 5000
 
 
-def fit_linear_head(embeddings: np.ndarray, y: np.ndarray, classes: int) -> Linear:
+def fit_linear_head(embeddings: Rows, y: np.ndarray, classes: int) -> Linear:
     """`ridge_discriminant`. It is far too sure of itself, so its logits are scaled to fit softened labels."""
     kernel, bias = ridge_discriminant(embeddings, y, classes)
     present = np.bincount(y, minlength=classes) > 0

@@ -9,6 +9,7 @@ from sklearn.utils.extmath import randomized_svd
 from har_zoo.datasets import Windows
 from har_zoo.datasets.copies import continuous_runs
 from har_zoo.models.novelty import Novelty
+from har_zoo.training.linear import Rows
 
 # All were chosen on the non-test subjects of uLift, MotionSense and PDIoT.
 DIRECTIONS = 32
@@ -44,7 +45,7 @@ class _Reference(NamedTuple):
         return np.sqrt(np.maximum(whole - usual, 0).min(axis=1))
 
 
-def fit_novelty(layer: Novelty, embeddings: np.ndarray, data: Windows) -> None:
+def fit_novelty(layer: Novelty, embeddings: Rows, data: Windows) -> None:
     """With too few windows to hold any out, the layer stays off and scores everything 0."""
     has_subjects = len(np.unique(data.subject)) > 1
     group = np.unique(data.subject, return_inverse=True)[1] if has_subjects else continuous_runs(data.x)
@@ -54,8 +55,9 @@ def fit_novelty(layer: Novelty, embeddings: np.ndarray, data: Windows) -> None:
         margin = max(margin, 1 + FEW_RECORDINGS_MARGIN / max(2, float(recordings)))
 
     rows = _even_sample(data.y)
-    centre = embeddings[rows].mean(axis=0)
-    x, y = embeddings[rows] - centre, data.y[rows]
+    x, y = embeddings[rows], data.y[rows]
+    centre = x.mean(axis=0)
+    x = x - centre
     fold = _folds(y, group[rows])
     held_out = [_Reference.of(x[fold != k], y[fold != k]).distances(x[fold == k]) for k in np.unique(fold[fold >= 0])]
     distances = np.concatenate([np.empty(0), *held_out])

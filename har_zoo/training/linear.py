@@ -1,11 +1,19 @@
 """Linear classifiers on embeddings, each as the `(kernel, bias)` of a softmax layer."""
 
+from typing import Any, Protocol
+
 import numpy as np
 
 Linear = tuple[np.ndarray, np.ndarray]
 ABSENT = -1e3  # the logit of a class that has no windows
 RIDGE_FLOOR, RIDGE_PER_LABEL = 0.0006, 0.011  # as shares of the total variance; chosen on non-test subjects
 ROWS = 4096  # at a time, in double precision
+
+
+class Rows(Protocol):
+    """An array, or something that makes the rows that it is asked for."""
+
+    def __getitem__(self, rows: Any, /) -> np.ndarray: ...
 
 
 def discriminant(x: np.ndarray, memberships: np.ndarray, shrinkage: float) -> Linear:
@@ -16,18 +24,23 @@ def discriminant(x: np.ndarray, memberships: np.ndarray, shrinkage: float) -> Li
     return _equal_priors(means, within, shrinkage * np.trace(within) / len(within) + 1e-9)
 
 
-def ridge_discriminant(x: np.ndarray, y: np.ndarray, classes: int) -> Linear:
-    """One that shrinks the more, the fewer the labels: with one a class, it picks the nearest. It never copies `x`."""
-    centre = x.mean(axis=0, dtype=np.float64)
-    sums, scatter = np.zeros((classes, x.shape[1])), np.zeros((x.shape[1], x.shape[1]))
-    for start in range(0, len(x), ROWS):
-        centred = x[start : start + ROWS] - centre
-        sums += (y[start : start + ROWS] == np.arange(classes)[:, None]) @ centred
-        scatter += centred.T @ centred
-    means = sums / np.maximum(np.bincount(y, minlength=classes), 1)[:, None]
-    ridge = (RIDGE_FLOOR + RIDGE_PER_LABEL * len(np.unique(y)) / len(y)) * np.trace(scatter) / len(x) + 1e-12
-    kernel, bias = _equal_priors(means, (scatter - sums.T @ means) / len(x), ridge)
-    return kernel, bias - centre @ kernel
+def ridge_discriminant(x: Rows, y: np.ndarray, classes: int) -> Linear:
+    """One that shrinks the more, the fewer the labels: with one a class, it picks the nearest. It reads `x` once."""
+    for start in range(0, len(y), ROWS):
+        rows = x[start : start + ROWS]
+        if not start:  # any point among the rows keeps the sums exact, and the true mean is not known yet
+            origin = rows.mean(axis=0, dtype=np.float64)
+            sums, scatter = np.zeros((classes, len(origin))), np.zeros((len(origin), len(origin)))
+        shifted = rows - origin
+        sums += (y[start : start + ROWS] == np.arange(classes)[:, None]) @ shifted
+        scatter += shifted.T @ shifted
+    counts, mean = np.bincount(y, minlength=classes), sums.sum(axis=0) / len(y)
+    sums -= np.outer(counts, mean)
+    scatter -= len(y) * np.outer(mean, mean)
+    means = sums / np.maximum(counts, 1)[:, None]
+    ridge = (RIDGE_FLOOR + RIDGE_PER_LABEL * len(np.unique(y)) / len(y)) * np.trace(scatter) / len(y) + 1e-12
+    kernel, bias = _equal_priors(means, (scatter - sums.T @ means) / len(y), ridge)
+    return kernel, bias - (origin + mean) @ kernel
 
 
 def _equal_priors(means: np.ndarray, within: np.ndarray, ridge: float) -> Linear:

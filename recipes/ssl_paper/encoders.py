@@ -36,8 +36,8 @@ class Start:
 
     @property
     def name(self) -> str:
-        is_shipped_name = self.steps is None and self.left_out == "hhar"
-        return f"{self.method}_{self.encoder}_lodo_{self.left_out}" + "_paper" * is_shipped_name
+        would_replace_shipped = self.steps is None and self.left_out == "hhar"
+        return f"{self.method}_{self.encoder}_lodo_{self.left_out}" + "_paper" * would_replace_shipped
 
     @property
     def key(self) -> str:
