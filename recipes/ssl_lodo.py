@@ -24,8 +24,8 @@ CPU_PLANS = {
     ("data2vec", "ispl"): (41_000, 128),
     ("supervised", "hart"): (45_000, 64),
     ("supervised", "ispl"): (22_500, 32),
-    ("simclr", "hart"): (28_500, 64),
-    ("simclr", "ispl"): (12_200, 32),
+    ("simclr", "hart"): (30_000, 64),
+    ("simclr", "ispl"): (13_900, 32),
 }
 
 
