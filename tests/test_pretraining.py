@@ -29,10 +29,10 @@ def test_mae_sees_nothing_of_hidden_frames_and_restores_order(builder, in_place,
     assert (float(mae.penalty()) > 0) == (builder is models.ispl and not in_place)
     mask = keras.ops.array([[1.0, 0, 1, 1, 0, 1, 1, 0]])
     changed = x + np.repeat(mask, 16, axis=1)[..., None]
-    np.testing.assert_allclose(mae.reconstruct(x, mask), mae.reconstruct(changed, mask), atol=1e-5)
+    np.testing.assert_allclose(*(mae.encode_and_rebuild(each, mask)[1] for each in (x, changed)), atol=1e-5)
     seen = []
     mae.decoder.call = lambda tokens, training: seen.append(np.asarray(tokens - mae.positions)[0]) or tokens
-    mae.reconstruct(x, mask)
+    mae.encode_and_rebuild(x, mask)
     assert np.isclose(seen[0], seen[0][0], atol=1e-5).all(axis=1).tolist() == [1, 0, 1, 1, 0, 1, 1, 0]
 
 
@@ -62,7 +62,7 @@ def test_the_spectrum_loss_is_added_at_its_weight(kind, wearers, monkeypatch):
     predictor = model.spectrum_loss.predictor
     predictor.set_weights([np.zeros_like(weight) for weight in predictor.get_weights()])
     with_it = float(model.measure(x, False)["loss"])
-    model.spectrum_weight = 0
+    model.spectrum_loss.weight = 0
     targets = np.asarray(spectrum_targets(model.encoder.scaling(x)))
     assert with_it - float(model.measure(x, False)["loss"]) == pytest.approx(3 * np.mean(targets**2), rel=1e-4)
     shifted = spectrum_targets(model.encoder.scaling(keras.ops.roll(x, 5, axis=1)))

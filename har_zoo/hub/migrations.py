@@ -45,7 +45,7 @@ UNSTORED: dict[str, dict[str, Any]] = {
     "Classifier": {"dropout": 0.3, "novelty": 0},
     "Head": {"dropout": 0.3},
     "MAE": {"augmentations": [], "in_place": False, "spectrum_weight": 0.0},
-    "Data2Vec": {"spectrum_weight": 0.0},
+    "Data2Vec": {"spectrum_weight": 0.0, "augmentations": []},
     "WornAnywhere": {"sharpness": 12.0, "smoothing": 0.1},
     "SourceOnly": {"augmentations": []},
     "MMD": {"augmentations": [], "ramp_steps": 0},

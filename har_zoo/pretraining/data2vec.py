@@ -1,19 +1,20 @@
 """data2vec: from a masked window, predict what a slowly following teacher makes of the whole one."""
 
 import warnings
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import keras
 from keras import ops
 
-from har_zoo import backend
+from har_zoo import augment, backend
 from har_zoo.errors import unknown_name
 from har_zoo.layers.base import Tensor, as_float32, dense
 from har_zoo.layers.convolution import pointwise
 from har_zoo.layers.normalization import standardise
 from har_zoo.models import ISPL
-from har_zoo.models.encoders import copy_model
-from har_zoo.pretraining.base import Pretraining
+from har_zoo.models.encoders import channel_spread, copy_model
+from har_zoo.pretraining.base import Pretraining, varied_by
 from har_zoo.pretraining.masking import draw_mask, hidden_count
 from har_zoo.pretraining.spectrum import SpectrumLoss
 from har_zoo.training import Plan, losses
@@ -49,6 +50,7 @@ class Data2Vec(Pretraining):
             frames ("instance"), which takes the device's angle out of the targets and leaves the movement.
         spectrum_weight: Of a second loss, for foretelling the window's spectrum from its embedding. The paper has none.
             It also leaves out the encoder's weight penalty.
+        augmentations: Names from `har_zoo.augment`. Teacher and student see the same result. The paper has none.
 
     Example:
         data2vec = har_zoo.pretraining.Data2Vec(har_zoo.models.hart())
@@ -72,6 +74,7 @@ class Data2Vec(Pretraining):
         beta: float = 0.5,
         target_norm: str = "layer",
         spectrum_weight: float = 0.0,
+        augmentations: Sequence[str] = (),
         **kwargs: Any,
     ) -> None:
         super().__init__(encoder, **kwargs)
@@ -86,12 +89,12 @@ class Data2Vec(Pretraining):
         token_width = encoder.tokenise(ops.zeros((1, *self.window_shape))).shape[-1]
         self.mask_token = self.add_weight((token_width,), "random_normal", name="mask_token")
         self.predictor = dense(self.width, self.width)
-        self.spectrum_weight = spectrum_weight
-        self.spectrum_loss = SpectrumLoss(self.width, *self.window_shape) if spectrum_weight else None
+        self.augmentations = augment.check_names(augmentations)
+        self.spectrum_loss = SpectrumLoss(spectrum_weight, self.width, *self.window_shape) if spectrum_weight else None
         self.teacher = copy_model(encoder)
         self.teacher.trainable = False
         self.configure(mask_ratio=mask_ratio, tau=self.tau, top=self.top, beta=beta, target_norm=target_norm)
-        self.configure(spectrum_weight=spectrum_weight)
+        self.configure(spectrum_weight=spectrum_weight, augmentations=list(self.augmentations))
 
     @classmethod
     def options_for(cls, encoder: keras.Model, plan: Plan) -> dict[str, Any]:
@@ -101,12 +104,12 @@ class Data2Vec(Pretraining):
     @classmethod
     def departures_for(cls, encoder: keras.Model) -> dict[str, Any]:
         # Layer-normed targets of the top blocks come to describe little but the device's angle.
-        own = {"top": 5, "mask_ratio": 0.25, "spectrum_weight": 1.0} if isinstance(encoder, ISPL) else {}
-        return {"target_norm": "instance"} | own
+        own = {"top": 5} if isinstance(encoder, ISPL) else varied_by(encoder, "small_rotation")
+        return {"target_norm": "instance", "mask_ratio": 0.25, "spectrum_weight": 1.0, **own}
 
     def penalty(self) -> Tensor:
         # In time it would clear the convolutions that the spectrum needs.
-        return 0.0 if self.spectrum_weight else super().penalty()
+        return super().penalty() if self.spectrum_loss is None else 0.0
 
     def targets(self, x: Tensor) -> Tensor:
         levels = self.teacher.encode_tokens(self.teacher.tokenise(x), training=False)[-self.top :]
@@ -115,6 +118,8 @@ class Data2Vec(Pretraining):
 
     def measure(self, data: Any, training: bool) -> dict[str, Tensor]:
         x = keras.utils.unpack_x_y_sample_weight(data)[0]
+        if training:
+            x = augment.apply(self.augmentations, x, self.seeds, channel_spread(self.encoder))
         tokens, targets = as_float32(self.encoder.tokenise(x)), self.targets(x)
         mask = draw_mask(tokens, self.hidden, self.seeds)
         blank = self.mask_token + (self.encoder.frames.positions if self.encoder.frames else 0.0)
@@ -122,7 +127,7 @@ class Data2Vec(Pretraining):
         predicted = as_float32(pointwise(self.predictor, encoded))
         loss = losses.masked_mean(losses.huber(predicted - targets, self.beta), mask)
         if self.spectrum_loss is not None:
-            loss += self.spectrum_weight * self.spectrum_loss(encoded, self.encoder.scaling(x))
+            loss += self.spectrum_loss(encoded, self.encoder.scaling(x))
         return {"loss": loss, "target_spread": ops.sqrt(ops.mean(ops.var(targets, axis=0)))}
 
     def after_update(self) -> None:

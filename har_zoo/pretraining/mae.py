@@ -63,8 +63,7 @@ class MAE(Pretraining):
         self.positions = self.add_weight((frame_count(length, encoder.frame), width), "random_normal", name="positions")
         self.to_decoder = dense(self.width, width)
         self.to_samples = dense(width, encoder.frame * channels)
-        self.spectrum_weight = spectrum_weight
-        self.spectrum_loss = SpectrumLoss(self.width, length, channels) if spectrum_weight else None
+        self.spectrum_loss = SpectrumLoss(spectrum_weight, self.width, length, channels) if spectrum_weight else None
         self.configure(mask_ratio=mask_ratio, decoder_depth=depth, decoder_width=width)
         self.configure(augmentations=list(self.augmentations), in_place=in_place, spectrum_weight=spectrum_weight)
 
@@ -80,11 +79,8 @@ class MAE(Pretraining):
         # It clears the taps that three frames never reach, but beside so small a loss it goes on to clear the rest.
         return 0.0 if self.in_place else super().penalty()
 
-    def reconstruct(self, x: Tensor, mask: Tensor, training: bool = False) -> Tensor:
-        """All the scaled frames of `x`, from those where `mask` is 0."""
-        return self._encode_and_rebuild(x, mask, training)[1]
-
-    def _encode_and_rebuild(self, x: Tensor, mask: Tensor, training: bool) -> tuple[Tensor, Tensor]:
+    def encode_and_rebuild(self, x: Tensor, mask: Tensor, training: bool = False) -> tuple[Tensor, Tensor]:
+        """The encoder's tokens, and all the scaled frames of `x`, from the frames where `mask` is 0."""
         shown = 1 - mask
         # Picking and putting back by a 0/1 matrix keeps the frames' order, and has a cheap gradient.
         if self.in_place:
@@ -105,8 +101,8 @@ class MAE(Pretraining):
         scaled = self.encoder.scaling(x)
         frames = cut_frames(scaled, self.encoder.frame)
         mask = draw_mask(frames, self.hidden, self.seeds)
-        encoded, rebuilt = self._encode_and_rebuild(x, mask, training)
+        encoded, rebuilt = self.encode_and_rebuild(x, mask, training)
         loss = losses.masked_mean(ops.square(rebuilt - frames), mask)
         if self.spectrum_loss is not None:
-            loss += self.spectrum_weight * self.spectrum_loss(encoded, scaled)
+            loss += self.spectrum_loss(encoded, scaled)
         return {"loss": loss}

@@ -1,7 +1,7 @@
 """A second target for the masked methods: the whole window's spectrum, foretold from its embedding.
 
 Hidden frames are best predicted from tokens that follow the signal's phase, and the mean of such tokens says little.
-HART's residual stream keeps more than that. iSPL's bottlenecks do not, so its embedding needs a task of its own.
+Only HART under MAE keeps more than that. Elsewhere the embedding needs a task of its own.
 """
 
 from typing import Any
@@ -43,12 +43,14 @@ def spectrum_targets(x: Tensor) -> Tensor:
 
 
 class SpectrumLoss(Part):
-    """The squared error of a linear map from the mean token to `spectrum_targets`."""
+    """The squared error of a linear map from the mean token to `spectrum_targets`, times `weight`."""
 
-    def __init__(self, width: int, length: int, channels: int, **kwargs: Any) -> None:
+    def __init__(self, weight: float, width: int, length: int, channels: int, **kwargs: Any) -> None:
         super().__init__(dtype="float32", **kwargs)
+        self.weight = weight
         self.predictor = dense(width, channels * len(band_edges(length)), dtype="float32")
 
     def call(self, tokens: Tensor, scaled: Tensor) -> Tensor:
         predicted = self.predictor(ops.mean(as_float32(tokens), axis=1))
-        return ops.mean(ops.square(predicted - ops.reshape(spectrum_targets(scaled), (-1, self.predictor.units))))
+        targets = ops.reshape(spectrum_targets(scaled), (-1, self.predictor.units))
+        return self.weight * ops.mean(ops.square(predicted - targets))

@@ -26,12 +26,11 @@ def discriminant(x: np.ndarray, memberships: np.ndarray, shrinkage: float) -> Li
 
 def ridge_discriminant(x: Rows, y: np.ndarray, classes: int) -> Linear:
     """One that shrinks the more, the fewer the labels: with one a class, it picks the nearest. It reads `x` once."""
+    first = x[:ROWS]
+    origin = first.mean(axis=0, dtype=np.float64)  # any point among the rows keeps the sums exact
+    sums, scatter = np.zeros((classes, len(origin))), np.zeros((len(origin), len(origin)))
     for start in range(0, len(y), ROWS):
-        rows = x[start : start + ROWS]
-        if not start:  # any point among the rows keeps the sums exact, and the true mean is not known yet
-            origin = rows.mean(axis=0, dtype=np.float64)
-            sums, scatter = np.zeros((classes, len(origin))), np.zeros((len(origin), len(origin)))
-        shifted = rows - origin
+        shifted = (x[start : start + ROWS] if start else first) - origin
         sums += (y[start : start + ROWS] == np.arange(classes)[:, None]) @ shifted
         scatter += shifted.T @ shifted
     counts, mean = np.bincount(y, minlength=classes), sums.sum(axis=0) / len(y)
