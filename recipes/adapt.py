@@ -17,16 +17,19 @@ COLUMNS = {"classifier": "ActivityClassifier", "unadapted": "Source model", "sco
 ALTERNATIVES = {
     "temperature 2": {"temperature": 2},
     "temperature 9": {"temperature": 9},
-    "the angle always counts in full": {"pose_shares": (1, 1)},
-    "the angle always counts for 30%": {"pose_shares": (0.3, 0.3)},
-    "the angle never counts": {"pose_shares": (0, 0)},
-    "1 round": {"rounds": 1},
-    "10 rounds": {"rounds": 10},
-    "target weight 0.1": {"target_weight": 0.1},
-    "target weight 0.6": {"target_weight": 0.6},
+    "pose share 0": {"pose_share": 0},
+    "pose share 0.6": {"pose_share": 0.6},
     "no use of order": {"bout_reach": 0},
-    "always refit": {"fewest_a_class": 0, "uneven": 99},
-    "never refit": {"fewest_a_class": 10**9},
+    "no softening": {"softening": 1},
+    "shifts not discounted": {"shift_weight": 0},
+    "shift weight 2": {"shift_weight": 2},
+    "source share 0": {"source_share": 0},
+    "source share 0.5": {"source_share": 0.5},
+    "target weight 0.6": {"target_weight": 0.6},
+    "1 round": {"rounds": 1},
+    "always refit": {"far": 0},
+    "never refit": {"far": 99},
+    "the mounting alone": {"fewest_to_adapt": 10**9},
 }
 
 
@@ -64,7 +67,7 @@ def _summary(rows: pd.DataFrame) -> str:
             {
                 "Target": condition,
                 **_means(own),
-                "Refitted": f"{own.adapted.mean():.0%}",
+                "Adapted": f"{own.adapted.mean():.0%}",
                 "Worst lead": f"{lead.min():+.1f}",
             }
         )

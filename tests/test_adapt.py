@@ -13,6 +13,7 @@ from har_zoo import HarZooError
 from har_zoo.adaptation import NotAdaptedWarning, mounting, refitting
 from har_zoo.datasets import Windows
 from har_zoo.finetuning import score
+from har_zoo.training.linear import moments_of
 
 
 @pytest.fixture(scope="module")
@@ -39,9 +40,31 @@ def test_refitting_repairs_noisy_labels_and_invents_no_class():
     y = np.repeat([0, 1, 2], [300, 150, 100])  # the fourth class is absent
     embeddings, logits = clusters(np.random.default_rng(0), y)
     assert np.mean(logits.argmax(axis=1) == y) < 0.85
-    kernel, bias = refitting.target_discriminant(embeddings, logits, None, refitting.Settings())
+    kernel, bias = refitting.target_discriminant(embeddings, logits, None, refitting.Settings(target_weight=0.3))
     refined = (logits + embeddings @ kernel + bias).argmax(axis=1)
     assert np.mean(refined == y) > 0.95 and np.sum(refined == 3) <= np.sum(logits.argmax(axis=1) == 3)
+
+
+def test_discounting_drops_a_feature_that_misleads_on_the_target():
+    rng, y, settings = np.random.default_rng(0), np.repeat([0, 1], 400), refitting.Settings()
+    source = moments_of(np.outer(y, [4, 8]) + rng.normal(size=(800, 2)), y, 2)
+    target = np.outer(y, [4, 0]) + rng.normal(size=(800, 2))  # here the second feature always says class 0
+    shifts = refitting.class_shifts(source, target, 20 * np.eye(2)[y], None, settings)
+    np.testing.assert_allclose(shifts, [[0, 0], [0, -8]], atol=0.3)
+    before, after = (
+        np.mean((target @ kernel + bias).argmax(axis=1) == y)
+        for kernel, bias in (source.discriminant(), refitting.discounting(source, shifts, settings))
+    )
+    assert before < 0.6 and after > 0.85
+
+
+def test_an_absent_class_is_not_shifted():
+    rng, y = np.random.default_rng(0), np.repeat([0, 1, 2], 100)
+    x = 5 * np.eye(3)[y] + rng.normal(size=(300, 3))
+    shifts = refitting.class_shifts(
+        moments_of(x, y, 3), x[y < 2] + 2, 20 * np.eye(3)[y[y < 2]], None, refitting.Settings()
+    )
+    np.testing.assert_allclose(shifts, [[2] * 3, [2] * 3, [0] * 3], atol=0.15)
 
 
 def test_bouts_against_a_loop():
@@ -88,12 +111,11 @@ def test_a_target_that_holds_an_activity_of_its_own(source, target):
 
 
 def test_it_says_when_and_why_it_does_not_adapt(source, target):
-    with pytest.warns(NotAdaptedWarning, match="about 4 windows a class.*Record more"):
-        model = har_zoo.adapt(source, target.draw(4).x)
-    assert model.card.training["adapted"] is False and "25 are needed" in model.card.training["reason"]
-    lopsided = np.concatenate([*[source.only(["walking"]).x] * 6, source.x])
-    with pytest.warns(NotAdaptedWarning, match="already resembles the sources"):
-        har_zoo.adapt(source, lopsided)
+    with pytest.warns(NotAdaptedWarning, match="about 2 windows a class.*Record more"):
+        model = har_zoo.adapt(source, target.draw(2).x)
+    assert model.card.training["adapted"] is False and "5 are needed" in model.card.training["reason"]
+    with pytest.warns(NotAdaptedWarning, match="beside its commonest activity"):
+        har_zoo.adapt(source, target.only(["walking"]).x)
 
 
 def test_order_is_used_for_recordings_and_never_for_an_array(source, target):

@@ -17,7 +17,6 @@ class Mounting(NamedTuple):
     axes: np.ndarray  # what the target's channels are multiplied by
     is_turned: bool
     gap: float  # from a target window to the nearest source window, where a source's class has a spread of 1
-    gap_as_worn: float
 
 
 def channel_matrix(mounting: np.ndarray, channels: int) -> np.ndarray:
@@ -34,5 +33,4 @@ def find_mounting(
     spread = np.sqrt(np.mean([source_poses[group == each].var(axis=0).sum() for each in np.unique(group)]))
     distances = pairwise_distances_argmin_min(poses, source_poses)[1].reshape(len(matrices), -1).mean(axis=1)
     best = int(distances.argmin()) if distances.min() < WORTH_TURNING * distances[0] else 0
-    gaps = distances / (spread + 1e-9)
-    return Mounting(matrices[best], best > 0, float(gaps[best]), float(gaps[0]))
+    return Mounting(matrices[best], best > 0, float(distances[best] / (spread + 1e-9)))

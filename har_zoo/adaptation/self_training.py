@@ -9,9 +9,10 @@ from typing import Any
 import numpy as np
 
 from har_zoo import contract
+from har_zoo.adaptation import refitting
 from har_zoo.adaptation.domains import Domains, Sources, as_list
 from har_zoo.adaptation.mounting import find_mounting
-from har_zoo.adaptation.refitting import Settings, reason_not_to, source_head, target_discriminant
+from har_zoo.adaptation.refitting import Settings
 from har_zoo.datasets import Windows
 from har_zoo.datasets.copies import continuous_runs
 from har_zoo.errors import HarZooError
@@ -21,7 +22,7 @@ from har_zoo.models.anywear.model import POSED_BLOCKS
 from har_zoo.models.classifier import encoder_of
 from har_zoo.models.encoders import copy_model
 from har_zoo.training import seeded
-from har_zoo.training.linear import ABSENT, Linear, ridge_discriminant
+from har_zoo.training.linear import ABSENT, Linear, moments_of, ridge_discriminant
 
 SOURCE_SAMPLE, TARGET_SAMPLE, PROBES = 6000, 6000, 64
 STRETCH = 30  # a long recording is sampled in this many consecutive windows at a time
@@ -29,7 +30,7 @@ LONGEST_WINDOW_S = 60
 
 
 class NotAdaptedWarning(UserWarning):
-    """`adapt` judged that refitting to the target would do more harm than good."""
+    """`adapt` judged that the target holds too little to adapt to safely."""
 
 
 def adapt(
@@ -37,7 +38,7 @@ def adapt(
 ) -> Classifier:
     """A classifier for the target, from labelled windows of 3, 6 or 9 channels. It reads no target label.
 
-    Where it does not refit to the target, it warns and says why. `model.card.training` records what was done.
+    Where it does not adapt to the target, it warns and says why. `model.card.training` records what was done.
 
     Args:
         source: Labelled Windows, or a list or dict of them.
@@ -67,7 +68,7 @@ def account_of(found: dict[str, Any]) -> str:
     """What `adapt` did, from the `training` on its model's card."""
     turning = " The target's device is worn another way round, which the model undoes." if found["turned"] else ""
     if found["adapted"]:
-        return f"Adapted: the head was refitted to the target's own windows.{turning}"
+        return f"Adapted: the head discounts the ways in which the target differs from the sources.{turning}"
     return f"Not adapted: the head is the sources' own, since {found['reason']}.{turning}"
 
 
@@ -87,7 +88,8 @@ class TargetFit:
 
         embeddings, y = self.encoder.predict_vetted(source.x), np.searchsorted(self.present, source.y)
         self.is_posed = np.isin(self.encoder.block_names(), POSED_BLOCKS)
-        self.whole = ridge_discriminant(embeddings, y, len(self.present))
+        self.source = moments_of(embeddings, y, len(self.present))
+        self.whole = self.source.discriminant()
         kernel, bias = ridge_discriminant(embeddings[:, ~self.is_posed], y, len(self.present))
         self.angle_free = np.zeros_like(self.whole[0]), bias
         self.angle_free[0][~self.is_posed] = kernel
@@ -97,14 +99,27 @@ class TargetFit:
         rows, self.run = self._target_sample()
         self.target = self.encoder.predict_vetted(domains.target[rows] @ self.mounting.axes)
 
+    def source_head(self, settings: Settings) -> Linear:
+        blended = refitting.blend(self.whole, self.angle_free, settings.pose_share)
+        return refitting.softened(blended, settings.temperature)
+
     def head(self, settings: Settings) -> tuple[Linear, str]:
         """For the classes that the sources have, and if it is their own, the reason."""
-        kernel, bias = source_head(self.whole, self.angle_free, self.mounting.gap, settings)
-        evidence = self.target @ kernel + bias
-        if reason := reason_not_to(evidence, self.mounting.gap, settings):
-            return (kernel, bias), reason
-        kernel_change, bias_change = target_discriminant(self.target, evidence, self.run, settings)
-        return (kernel + kernel_change, bias + bias_change), ""
+        start = self.source_head(settings)
+        evidence = self.target @ start[0] + start[1]
+        if (count := refitting.windows_a_class(evidence)) < settings.fewest_to_adapt:
+            return start, (
+                f"beside its commonest activity the target has about {count} windows a class, and "
+                f"{settings.fewest_to_adapt} are needed. Record more of the other activities"
+            )
+        shifts = refitting.class_shifts(self.source, self.target, evidence, self.run, settings)
+        discounting = refitting.discounting(self.source, shifts, settings)
+        kernel, bias = refitting.blend(start, discounting, settings.source_share)
+        # Near the sources, the target's clusters are people rather than activities.
+        if self.mounting.gap < settings.far or count < settings.fewest_to_refit:
+            return (kernel, bias), ""
+        change = refitting.target_discriminant(self.target, self.target @ kernel + bias, self.run, settings)
+        return (kernel + change[0], bias + change[1]), ""
 
     def classifier(self) -> Classifier:
         (kernel, bias), reason = self.head(Settings())
@@ -129,7 +144,7 @@ class TargetFit:
         """Target windows, about as many of each activity, so that a common one does not decide alone."""
         x = self.domains.target[self.rng.permutation(len(self.domains.target))[: 10 * PROBES]]
         guess = (self.encoder.predict_vetted(x) @ self.angle_free[0] + self.angle_free[1]).argmax(axis=1)
-        chances = 1 / (np.bincount(guess)[guess] + 5)
+        chances = 1 / (np.bincount(guess)[guess] + refitting.FEW)
         return x[self.rng.choice(len(x), min(PROBES, len(x)), replace=False, p=chances / chances.sum())]
 
     def _target_sample(self) -> tuple[np.ndarray, np.ndarray | None]:

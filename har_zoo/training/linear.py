@@ -1,6 +1,6 @@
 """Linear classifiers on embeddings, each as the `(kernel, bias)` of a softmax layer."""
 
-from typing import Any, Protocol
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
@@ -24,8 +24,25 @@ def discriminant(x: np.ndarray, memberships: np.ndarray, shrinkage: float) -> Li
     return _equal_priors(means, within, shrinkage * np.trace(within) / len(within) + 1e-9)
 
 
+class Moments(NamedTuple):
+    """All that a discriminant needs to know of labelled embeddings."""
+
+    centre: np.ndarray
+    means: np.ndarray  # of each class, from the centre
+    within: np.ndarray  # the covariance within classes
+    ridge: float  # larger for fewer labels: with one a class, the discriminant picks the nearest
+
+    def discriminant(self) -> Linear:
+        kernel, bias = _equal_priors(self.means, self.within, self.ridge)
+        return kernel, bias - self.centre @ kernel
+
+
 def ridge_discriminant(x: Rows, y: np.ndarray, classes: int) -> Linear:
-    """One that shrinks the more, the fewer the labels: with one a class, it picks the nearest. It reads `x` once."""
+    return moments_of(x, y, classes).discriminant()
+
+
+def moments_of(x: Rows, y: np.ndarray, classes: int) -> Moments:
+    """It reads `x` once."""
     first = x[:ROWS]
     origin = first.mean(axis=0, dtype=np.float64)  # any point among the rows keeps the sums exact
     sums, scatter = np.zeros((classes, len(origin))), np.zeros((len(origin), len(origin)))
@@ -38,8 +55,7 @@ def ridge_discriminant(x: Rows, y: np.ndarray, classes: int) -> Linear:
     scatter -= len(y) * np.outer(mean, mean)
     means = sums / np.maximum(counts, 1)[:, None]
     ridge = (RIDGE_FLOOR + RIDGE_PER_LABEL * len(np.unique(y)) / len(y)) * np.trace(scatter) / len(y) + 1e-12
-    kernel, bias = _equal_priors(means, (scatter - sums.T @ means) / len(y), ridge)
-    return kernel, bias - (origin + mean) @ kernel
+    return Moments(origin + mean, means, (scatter - sums.T @ means) / len(y), ridge)
 
 
 def _equal_priors(means: np.ndarray, within: np.ndarray, ridge: float) -> Linear:

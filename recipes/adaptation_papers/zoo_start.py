@@ -15,7 +15,7 @@ from har_zoo import datasets
 
 DEVELOPMENT_SETS = ("motionsense", "selfback", "fallalld", "mex")
 PAPERS_SETS = ("dsads", "wisdm")
-STEPS = {DEVELOPMENT_SETS: {"upright": 4000, "device": 2000}, PAPERS_SETS: {"upright": 6000, "device": 4000}}
+STEPS = {DEVELOPMENT_SETS: {"upright": 4000, "device": 2000}, PAPERS_SETS: {"upright": 10000, "device": 8000}}
 
 
 def encoder_settings(unseen: tuple[str, ...], job: Job) -> dict:
@@ -45,7 +45,7 @@ def adapt_scores(
     Each of `alternatives` names changes to adapt's settings, and gets a score too.
     """
     from har_zoo.adaptation.domains import Domains
-    from har_zoo.adaptation.refitting import Settings, source_head
+    from har_zoo.adaptation.refitting import Settings
     from har_zoo.adaptation.self_training import TargetFit
     from har_zoo.finetuning.scores import Scores
 
@@ -61,7 +61,7 @@ def adapt_scores(
     head, reason = fit.head(Settings())
     return {
         "classifier": score(as_worn, fit.whole),
-        "unadapted": score(as_worn, source_head(fit.whole, fit.angle_free, mounting.gap_as_worn, Settings())),
+        "unadapted": score(as_worn, fit.source_head(Settings())),
         "score": score(turned, head),
         "adapted": not reason,
         "turned": mounting.is_turned,
