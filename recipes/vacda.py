@@ -36,6 +36,7 @@ NETWORKS = {
     "D.CORAL": Network("DeepCORAL", "vacda"),
     "DAN": Network("DAN", "vacda"),
     "CrossHAR": Network("CrossHAR", "transformer"),
+    "VaCDA without MMD": Network("VaCDA", "vacda", "no MMD", {"weight": 0}),
     "VaCDA": Network("VaCDA", "vacda"),
 }
 ABLATION = Network("VaCDA", "vacda", "no contrast", {"contrastive": False})

@@ -6,13 +6,13 @@ from typing import Any
 import keras
 from keras import ops
 
-from har_zoo.adaptation.base import Adaptation, Batch, Results
+from har_zoo.adaptation.base import Batch, Pulling, Results
 from har_zoo.layers.base import Tensor, as_float32, dense
 from har_zoo.models.encoders import channel_spread
 from har_zoo.training import losses
 
 
-class VaCDA(Adaptation):
+class VaCDA(Pulling):
     """Learns one code for all domains from each window and an augmented view of it, then classifies that code.
 
     The encoder's embedding is the latent mean. `fit` runs both stages, the second for half as many steps.
@@ -24,6 +24,8 @@ class VaCDA(Adaptation):
         temperature: Of both contrastive losses.
         hidden: The width of the head's hidden layer.
         projection: The width of a projection head for the contrastive losses. With 0 they act on the code itself.
+        weight, ramp_steps: Of an MMD between the domains' codes, which joins the contrastive losses. The paper has
+            none, and with 0 the target gains nothing over `SourceOnly`.
 
     Example:
         model = har_zoo.adaptation.VaCDA(har_zoo.models.vacda(128, 6), source.classes)
@@ -47,9 +49,11 @@ class VaCDA(Adaptation):
         hidden: int = 128,
         supervised_weight: float = 10.0,
         projection: int = 0,
+        weight: float = 10.0,
+        ramp_steps: int = 1000,
         **kwargs: Any,
     ) -> None:
-        super().__init__(encoder, classes, hidden, **kwargs)
+        super().__init__(encoder, classes, weight, ramp_steps, hidden=hidden, **kwargs)
         self.contrastive, self.temperature = contrastive, temperature
         self.reconstruction_weight, self.supervised_weight = reconstruction_weight, supervised_weight
         self.values = self.window_shape[0] * self.window_shape[1]
@@ -95,11 +99,11 @@ class VaCDA(Adaptation):
     def _contrast(self, z: Tensor, labels: Tensor) -> Tensor:
         for layer in self.projection:
             z = layer(z)
-        source, _, source_view, _ = ops.split(z, 4)
-        by_label = losses.supervised_contrastive(
-            ops.concatenate([source, source_view]), ops.concatenate([labels, labels]), self.temperature
-        )
-        return losses.nt_xent(z, self.temperature) + self.supervised_weight * by_label
+        parts = ops.split(z, 4)
+        source, target = ops.concatenate(parts[::2]), ops.concatenate(parts[1::2])  # each with its views
+        by_label = losses.supervised_contrastive(source, ops.concatenate([labels, labels]), self.temperature)
+        contrast = losses.nt_xent(z, self.temperature) + self.supervised_weight * by_label
+        return contrast + self.pull() * losses.mmd(source, target)
 
     def _classification(self, batch: Batch, training: bool) -> Results:
         codes = self.encoder(self._with_views(batch["source"]), training=False)

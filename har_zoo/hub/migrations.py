@@ -58,6 +58,8 @@ UNSTORED: dict[str, dict[str, Any]] = {
         "augmentations": ["noise", "scaling", "time_warp", "small_rotation"],
         "supervised_weight": 1.0,
         "projection": 64,
+        "weight": 0.0,
+        "ramp_steps": 0,
     },
 }
 # The arguments of the objectives that wrote checkpoints, in their order and with their defaults.
