@@ -21,7 +21,7 @@ CPU_PLANS = {
     FLAGSHIP: (160_000, 128),
     ("mae", "ispl"): (65_000, 128),
     ("data2vec", "hart"): (45_000, 64),
-    ("data2vec", "ispl"): (41_000, 128),
+    ("data2vec", "ispl"): (47_000, 128),
     ("supervised", "hart"): (45_000, 64),
     ("supervised", "ispl"): (22_500, 32),
     ("simclr", "hart"): (30_000, 64),
