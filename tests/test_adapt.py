@@ -67,6 +67,18 @@ def test_an_absent_class_is_not_shifted():
     np.testing.assert_allclose(shifts, [[2] * 3, [2] * 3, [0] * 3], atol=0.15)
 
 
+def test_a_common_classes_doubtful_windows_do_not_shift_a_rare_one():
+    rng, y = np.random.default_rng(0), np.repeat([0, 1, 2], [1600, 200, 200])
+    x = 3 * np.eye(3)[y] + rng.normal(size=(2000, 3))
+    lengths = [
+        np.abs(
+            refitting.class_shifts(moments_of(x, y, 3), x, 2 * x, None, refitting.Settings(common_prior=power))
+        ).max()
+        for power in (0, refitting.Settings().common_prior)
+    ]
+    assert lengths[1] < 0.6 * lengths[0]
+
+
 def test_bouts_against_a_loop():
     rng = np.random.default_rng(0)
     chances, run = rng.random((40, 3)), np.sort(rng.integers(5, size=40))

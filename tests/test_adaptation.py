@@ -21,7 +21,7 @@ from har_zoo.layers import sensors
 from har_zoo.layers.recurrent import AveragedLSTM
 from har_zoo.models.tnnar import ChannelFilters
 from har_zoo.models.vacda import UprightChannels
-from har_zoo.training import Plan, seeded, train
+from har_zoo.training import Plan, losses, seeded, train
 
 
 @pytest.fixture(scope="module")
@@ -57,6 +57,16 @@ def test_vacda_trains_its_classifier_on_a_frozen_encoder(domains):
     model.fit(domains[0][0], domains[1].x, steps_per_epoch=2, verbose=0, callbacks=[note])
     (encoder_one, head_one), (encoder_two, head_two) = seen
     assert (encoder_one == encoder_two).all() and (head_one != head_two).any()
+
+
+def test_vacdas_mmd_is_between_the_domains_with_their_views():
+    z, labels = np.random.default_rng(0).normal(size=(4, 6, 64)).astype("float32"), np.arange(6) % 2
+    z[1::2] += 1  # a batch is the source, the target, and then a view of each
+    plain, pulled = (
+        adaptation.VaCDA(models.vacda(), ["a", "b"], weight=weight, ramp_steps=0)._contrast(np.vstack(z), labels)
+        for weight in (0, 3)
+    )
+    assert float(pulled - plain) == pytest.approx(3 * float(losses.mmd(np.vstack(z[::2]), np.vstack(z[1::2]))), 1e-3)
 
 
 def test_a_pretrained_encoder_and_the_quadratic_estimator(domains):

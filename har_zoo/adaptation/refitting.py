@@ -22,11 +22,14 @@ class Settings:
     # Discounting the shifts
     fewest_to_adapt: int = 5  # windows a class
     softening: float = 1.5  # of the source model's labels
+    common: float = 1.5  # times an equal share of the target
+    common_prior: float = 6.0  # the power by which a commoner class claims doubtful windows, so that they move no other
     shift_weight: float = 0.5  # against the sources' own variance within classes
     source_share: float = 0.15  # the source model's say in the result
     # Refitting to the target's clusters
     fewest_to_refit: int = 25
     far: float = 0.8  # a gap
+    lopsided: float = 2.0  # times an equal share; refitting would split such a class
     rounds: int = 4
     target_weight: float = 0.2  # of the target's own discriminant, against 1 for the head that it is added to
     shrinkage: float = 0.2
@@ -42,10 +45,19 @@ def softened(head: Linear, temperature: float) -> Linear:
     return head[0] / temperature, head[1] / temperature
 
 
-def windows_a_class(evidence: np.ndarray) -> int:
-    """By these logits, and not counting the commonest class."""
-    counts = np.bincount(evidence.argmax(axis=1), minlength=evidence.shape[1])
+def class_counts(evidence: np.ndarray) -> np.ndarray:
+    return np.bincount(evidence.argmax(axis=1), minlength=evidence.shape[1])
+
+
+def windows_a_class(counts: np.ndarray) -> int:
+    """Not counting the commonest class."""
     return int(counts.sum() - counts.max()) // (len(counts) - 1)
+
+
+def is_worth_refitting(counts: np.ndarray, gap: float, settings: Settings) -> bool:
+    """Near the sources, the target's clusters are people rather than activities."""
+    is_even = counts.max() < settings.lopsided * counts.mean()
+    return is_even and gap >= settings.far and windows_a_class(counts) >= settings.fewest_to_refit
 
 
 def class_shifts(
@@ -55,10 +67,9 @@ def class_shifts(
 
     A rare or absent class gets a shorter shift. Neighbouring rows with one `run` number follow each other in time.
     """
-    chances = over_bouts(softmax(evidence / settings.softening, axis=1), run, settings.bout_reach)
-    guess = chances.argmax(axis=1)
-    weights = (np.bincount(guess)[guess] + FEW) ** -0.5  # or a common class's stray chances would move every mean
-    memberships = chances * (weights / weights.mean())[:, None]
+    guessed = class_counts(evidence) + FEW
+    prior = settings.common_prior * np.log(np.maximum(guessed / guessed.mean() / settings.common, 1))
+    memberships = over_bouts(softmax(evidence / settings.softening + prior, axis=1), run, settings.bout_reach)
     counts = memberships.sum(axis=0)[:, None]
     return (memberships.T @ embeddings - counts * (source.centre + source.means)) / (counts + FEW)
 

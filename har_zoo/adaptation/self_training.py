@@ -107,7 +107,8 @@ class TargetFit:
         """For the classes that the sources have, and if it is their own, the reason."""
         start = self.source_head(settings)
         evidence = self.target @ start[0] + start[1]
-        if (count := refitting.windows_a_class(evidence)) < settings.fewest_to_adapt:
+        counts = refitting.class_counts(evidence)
+        if (count := refitting.windows_a_class(counts)) < settings.fewest_to_adapt:
             return start, (
                 f"beside its commonest activity the target has about {count} windows a class, and "
                 f"{settings.fewest_to_adapt} are needed. Record more of the other activities"
@@ -115,8 +116,7 @@ class TargetFit:
         shifts = refitting.class_shifts(self.source, self.target, evidence, self.run, settings)
         discounting = refitting.discounting(self.source, shifts, settings)
         kernel, bias = refitting.blend(start, discounting, settings.source_share)
-        # Near the sources, the target's clusters are people rather than activities.
-        if self.mounting.gap < settings.far or count < settings.fewest_to_refit:
+        if not refitting.is_worth_refitting(counts, self.mounting.gap, settings):
             return (kernel, bias), ""
         change = refitting.target_discriminant(self.target, self.target @ kernel + bias, self.run, settings)
         return (kernel + change[0], bias + change[1]), ""

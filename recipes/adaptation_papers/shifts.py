@@ -60,7 +60,7 @@ SCORING = [
     *_both_ways("uci:waist", "pdiot:pocket", (*GAITS[:1], *GAITS[2:], *POSTURES)),
 ]
 SMOKE = [Shift("simulated:pocket", "simulated:pocket", GAITS, mirrored=True)]
-CONDITIONS = ("even", "70% one class", "a third absent", "one class untaught", "a recording")
+CONDITIONS = ("even", "70% one class", "70% of the test too", "a third absent", "one class untaught", "a recording")
 
 
 @lru_cache(maxsize=8)
@@ -86,10 +86,12 @@ def task_for(shift: Shift, condition: str, seed: int) -> Task:
         source, target = source[~np.isin(source.subject, people)], target[np.isin(target.subject, people)]
     unlabelled = _as_recording(target, rng) if condition == "a recording" else target.draw(PER_CLASS, seed)
     task = Task([source.draw(PER_CLASS, seed)], unlabelled, test.draw(PER_CLASS, seed))
-    if condition == "70% one class":
+    if condition.startswith("70%"):
         common = 0 if "walking" in shift.classes and seed == 0 else rng.integers(len(shift.classes))
         most = target.draw(4 * PER_CLASS, seed)
-        return replace(task, target=replace(task, target=most).skewed(seed, common=common).target)
+        if condition == "70% one class":
+            return replace(task, target=replace(task, target=most).skewed(seed, common=common).target)
+        return replace(task, target=most, test=test.draw(4 * PER_CLASS, seed)).skewed(seed, common=common)
     if condition == "a third absent":
         absent = rng.permutation(len(shift.classes))[: len(shift.classes) // 3]
         return Task(task.sources, *(part[~np.isin(part.y, absent)] for part in (task.target, task.test)))
