@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 from har_zoo import registration
 from har_zoo.errors import HarZooError
 
-__version__ = "0.1.1"
+__version__ = "0.2.0"
 
 # Each name is imported on first use, so that `import har_zoo` does not load Keras.
 _HOMES = {
