@@ -55,9 +55,10 @@ def test_adapt_takes_folders(cli):
         record(f"source/{gait}/a.csv", gait)
         record(f"target/{gait}.csv", gait, subject=2)
     status, printed, said = cli("adapt", "--source", "source", "--target", "target", "--output", "model")
-    assert status == 0 and printed.count("50%") == 2
-    assert "Not adapted" in said and "Record more" in said
+    assert status == 0 and printed.count("50%") == 2 and "Adapted:" in said
     assert "sitting" in cli("predict", "target/sitting.csv", "--model", "model")[1].splitlines()[1]
+    status, _, said = cli("adapt", "--source", "source", "--target", "target/walking.csv", "--output", "model")
+    assert status == 0 and "Not adapted" in said and "Record more" in said
 
 
 @pytest.mark.parametrize(

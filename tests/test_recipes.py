@@ -160,7 +160,9 @@ def test_the_cpu_budget_runs_the_methods_as_they_come():
     assert tnnar.BUDGETS["cpu"][0] == mmd.STEPS
     assert tnnar.NO_MMD.options == {"augmentations": list(mmd.AUGMENTATIONS), "augmented": mmd.AUGMENTED}
     for network in vacda.NETWORKS.values():
-        assert vacda.BUDGETS["cpu"][0] == getattr(har_zoo.adaptation, network.method).STEPS and not network.options
+        assert vacda.BUDGETS["cpu"][0] == getattr(har_zoo.adaptation, network.method).STEPS
+    changed = {name: network.options for name, network in vacda.NETWORKS.items() if network.options}
+    assert changed == {"VaCDA without MMD": {"weight": 0}}
 
 
 def test_selectors_stand_beside_a_random_and_the_best_choice(wearers, monkeypatch):
@@ -182,7 +184,8 @@ def test_vacda_and_its_ablation(tmp_path):
     rows, tables = run(
         vacda, "--budget", "smoke", "--method", "VaCDA", keep=lambda c: c.settings.get("target") == "dsads:T"
     )
-    assert len(rows) == 2 and "[66.9]" in tables and "not run [44.1]" in tables and Path("out/figure4.png").exists()
+    assert sorted(rows.variant.fillna("")) == ["", "no MMD", "no contrast"]
+    assert "[66.9]" in tables and "not run [44.1]" in tables and Path("out/figure4.png").exists()
 
 
 def test_a_skewed_task(wearers):

@@ -12,7 +12,8 @@ from har_zoo.plots import picture
 from har_zoo.pretraining.catalogue import encoder_titles, method_titles
 from ssl_paper.encoders import UNTRAINED, twin_of
 
-PRINTED = pd.read_csv(Path(__file__).parents[1] / "printed/ssl_lodo.csv").rename(columns=str.lower).fillna("")
+PRINTED = pd.read_csv(Path(__file__).parents[1] / "printed/ssl_lodo.csv").fillna({"dataset": ""})
+PRINTED = PRINTED.rename(columns=str.lower)
 STAGES = {"pretraining": "pre-training, 128 windows", "unfrozen": "unfrozen, 64", "frozen": "frozen, 64"}
 COLUMNS = ["dataset", "method", "encoder", "protocol", "frozen", "epochs", "macro_f1", "labels", "parameters", "flops"]
 
